@@ -1,0 +1,3 @@
+import type { Spec } from '../../core/command.ts';
+
+export const commands: Spec[] = [];

@@ -1,0 +1,33 @@
+import { ifFound, isError } from '../errors.ts';
+import { apiPath } from '../http/query.ts';
+import type { N8n } from '../n8n/client.ts';
+import { pickNamed } from '../n8n/named.ts';
+import { gather } from '../streams.ts';
+import type { Workflow } from './types.ts';
+
+export const workflowKind = { singular: 'workflow', noun: 'workflows' };
+
+export const getWorkflow = (n8n: N8n, id: string): Promise<Workflow> => n8n.get(apiPath`/workflows/${id}`);
+
+/** Every workflow, archived ones too. List items lack `description`, and these lack pinned data. */
+export const allWorkflows = (n8n: N8n): AsyncGenerator<Workflow> =>
+  n8n.list<Workflow>('/workflows', { excludePinnedData: true });
+
+/** The whole workflow with this id or exact name. By name, one in use comes before archived namesakes. */
+export async function findWorkflow(n8n: N8n, reference: string): Promise<Workflow> {
+  const byId = /^[\w-]{1,64}$/.test(reference) ? await ifFound(getWorkflow(n8n, reference)) : undefined;
+  if (byId) return byId;
+
+  const pick = (workflows: Workflow[]) => {
+    const inUse = workflows.filter(({ name, isArchived }) => name === reference && !isArchived);
+    return pickNamed(inUse.length > 0 ? inUse : workflows, reference, workflowKind, n8n.instance.alias);
+  };
+  // n8n's name filter is a LIKE pattern, which can miss a name with accents or backslashes, and the
+  // whole list also gives the "did you mean".
+  const { id } = await gather(n8n.list<Workflow>('/workflows', { name: reference, excludePinnedData: true }))
+    .then(pick)
+    .catch(async (error) =>
+      isError(error, 'not_found') ? pick(await gather(allWorkflows(n8n))) : Promise.reject(error),
+    );
+  return getWorkflow(n8n, id);
+}

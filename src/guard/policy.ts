@@ -1,0 +1,65 @@
+import {
+  commandName,
+  type Effect,
+  effectOf,
+  exceeds,
+  isPeopleOnly,
+  type RawInput,
+  type Spec,
+} from '../core/command.ts';
+import type { AgentPolicy } from '../core/context.ts';
+import { CliError } from '../core/errors.ts';
+import type { Instance } from '../core/instances/instance.ts';
+import type { Env } from '../core/surroundings.ts';
+
+export interface Verdict {
+  decision: 'allow' | 'ask' | 'deny';
+  reason: string;
+}
+
+export interface Call {
+  spec: Spec;
+  input: RawInput;
+  dryRun: boolean;
+}
+
+/** A value that is set but not understood must not switch the policy off. */
+export function agentPolicyOf(env: Env): AgentPolicy | undefined {
+  const value = env.N8NCTL_AGENT_POLICY;
+  if (!value) return undefined;
+  return value === 'default' ? 'default' : 'all-writes';
+}
+
+/** What an agent under this policy may do with the call. */
+export function judge({ spec, input, dryRun }: Call, policy: AgentPolicy): Verdict {
+  const command = `\`n8nctl ${commandName(spec)}\``;
+  if (isPeopleOnly(spec, input))
+    return { decision: 'deny', reason: `This use of ${command} is for people only.` };
+  const effect = dryRun ? 'read' : effectOf(spec, input);
+  if (effect === 'read') return { decision: 'allow', reason: `${command} only reads.` };
+  if (effect === 'destructive') return { decision: 'deny', reason: `This use of ${command} is destructive.` };
+  return { decision: policy === 'all-writes' ? 'deny' : 'ask', reason: `${command} changes something.` };
+}
+
+export function enforceAgentPolicy(call: Call, policy: AgentPolicy | undefined): void {
+  const verdict = policy && judge(call, policy);
+  if (verdict?.decision !== 'deny') return;
+  throw new CliError(
+    'refused',
+    `${verdict.reason} The agent policy "${policy}" denies it.`,
+    'Ask the user to run it in their own terminal.',
+    { code: 'policy' },
+  );
+}
+
+const instanceLimits = { 'read-only': 'read', 'no-destructive': 'write' } as const;
+
+export function enforceInstancePolicy({ policy, alias }: Instance, effect: Effect, summary: string): void {
+  if (!policy || !exceeds(effect, instanceLimits[policy])) return;
+  throw new CliError(
+    'refused',
+    `The instance "${alias}" has the policy ${policy}, so n8nctl will not ${summary}.`,
+    `A person can lift it with \`n8nctl instances update ${alias} --policy none\`.`,
+    { code: 'policy' },
+  );
+}
