@@ -79,3 +79,11 @@ export async function readBodyText(input: BodyInput, ctx: Context): Promise<stri
   const value = await parseDocument(text, inputName(input.file));
   return tryParseJson(text) === undefined ? JSON.stringify(value) : text;
 }
+
+/** Repeated `name=value` flags as query parameters. A name may come more than once. */
+export function queryOfPairs(pairs: readonly string[] = []): Record<string, string[]> {
+  const query = new Map<string, string[]>();
+  for (const [name, value] of pairs.map((pair) => splitPair(pair, '--query')))
+    query.set(name, [...(query.get(name) ?? []), value]);
+  return Object.fromEntries(query);
+}

@@ -26,6 +26,8 @@ export interface Field {
   required?: true;
   positional?: true;
   short?: string;
+  /** Another long spelling of the flag, without its dashes. */
+  alias?: string;
   /** The word that stands for the value in help, such as `FILE`. */
   placeholder?: string;
   choices?: readonly string[];
@@ -78,6 +80,8 @@ export interface Handler<In = never, Out = unknown> {
   columns?: readonly Column<Row<NoInfer<Out>>>[];
   /** What `-o id` prints, where that is not the `id` field. */
   idOf?(row: Row<NoInfer<Out>>): string | null | undefined;
+  /** Makes JSON the default format: always, or where the output is not a terminal. */
+  prefersJson?: 'always' | 'piped';
   /** Shown on a terminal in place of an empty table. */
   empty?: string;
   /** One function for each of the spec's `formats`. */

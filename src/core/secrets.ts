@@ -4,6 +4,9 @@ const shortestSecret = 12;
 /** Starts every masked secret in output, so that a masked copy is recognised when it comes back. */
 export const maskMarker = '[n8nctl-masked:';
 
+/** Marks each place where a reply was cut short, so that such a copy is never saved as a workflow. */
+export const shortenedMarker = '[n8nctl-shortened';
+
 const known = new Set<string>();
 
 /** At most the last four characters, and none of a value so short that they would give it away. */

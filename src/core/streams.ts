@@ -16,3 +16,16 @@ export async function* take<T>(items: AsyncIterable<T>, limit: number | undefine
     if (--left <= 0) return;
   }
 }
+
+export async function* inBatches<T>(
+  items: AsyncIterable<T> | Iterable<T>,
+  size: number,
+): AsyncGenerator<T[]> {
+  let batch: T[] = [];
+  for await (const item of items) {
+    if (batch.push(item) < size) continue;
+    yield batch;
+    batch = [];
+  }
+  if (batch.length > 0) yield batch;
+}

@@ -32,7 +32,7 @@ export function createTag(n8n: N8n, name: string): Promise<Tag> {
   });
 }
 
-const findTag = (tags: readonly Tag[], reference: string) =>
+export const findTag = (tags: readonly Tag[], reference: string) =>
   tags.find(({ id }) => id === reference) ??
   tags.find(({ name }) => name.normalize() === reference.normalize());
 

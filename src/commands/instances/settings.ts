@@ -1,6 +1,6 @@
-import { splitPair } from '../../core/body.ts';
 import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
+import { type HeaderFlags, readHeaderFlags } from '../../core/http/headers.ts';
 import {
   cleanKey,
   type KeySource,
@@ -10,14 +10,12 @@ import {
 import { rememberSecret } from '../../core/secrets.ts';
 import { readUserFile } from '../../core/store/user-files.ts';
 
-export interface SettingsInput {
+export interface SettingsInput extends HeaderFlags {
   alias: string;
   apiKeyStdin: boolean | undefined;
   apiKeyEnv: string | undefined;
   apiKeyCommand: string | undefined;
   description: string | undefined;
-  header: string[] | undefined;
-  headerEnv: string[] | undefined;
   caFile: string | undefined;
   webhookUrl: string | undefined;
   policy: StoredInstance['policy'] | 'none';
@@ -65,28 +63,12 @@ export async function askForKey(
 }
 
 function readHeaders(input: SettingsInput, ctx: Context): [string, string][] {
-  const typed = (input.header ?? []).map((line) => splitPair(line, '--header', ':'));
-  const fromEnv = (input.headerEnv ?? []).map((pair): [string, string] => {
-    const [name, variable] = splitPair(pair, '--header-env');
-    const value = ctx.env[variable];
-    if (!value)
-      throw new CliError('usage', `The variable for the header ${name} is not set.`, 'Export it first.');
-    return [name, value];
-  });
-  return [...typed, ...fromEnv].map(([name, value]) => {
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t\x20-\x7e]/.test(value.trim())) {
-      throw new CliError(
-        'usage',
-        'A header is not valid.',
-        'Use a one-word name, and a value of plain ASCII on one line.',
-      );
-    }
-    if (name.toLowerCase() === 'x-n8n-api-key') {
-      throw new CliError('usage', 'The API key cannot be given as a header.', `Use ${keyFlags}.`);
-    }
-    rememberSecret(value.trim());
-    return [name.toLowerCase(), value.trim()];
-  });
+  const headers = readHeaderFlags(input, ctx.env);
+  if (headers.some(([name]) => name === 'x-n8n-api-key')) {
+    throw new CliError('usage', 'The API key cannot be given as a header.', `Use ${keyFlags}.`);
+  }
+  for (const [, value] of headers) rememberSecret(value);
+  return headers;
 }
 
 async function readCaPath(path: string, ctx: Context): Promise<string> {

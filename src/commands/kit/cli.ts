@@ -26,10 +26,10 @@ function interruptSignal(): AbortSignal {
   return controller.signal;
 }
 
-function chooseFormat(spec: Spec, flag: string | undefined, env: Env): string {
-  const format = flag ?? (env.N8NCTL_OUTPUT || 'table');
+function chooseFormat(spec: Spec, flag: string | undefined, env: Env): string | undefined {
+  const format = flag ?? (env.N8NCTL_OUTPUT || undefined);
   const known = [...outputFormats, ...(spec.formats ?? [])];
-  if (known.includes(format)) return format;
+  if (format === undefined || known.includes(format)) return format;
   const source = flag === undefined ? 'N8NCTL_OUTPUT' : '--output';
   throw new CliError(
     'usage',
@@ -74,7 +74,7 @@ export async function runCommandLine(argv: readonly string[], tree: CommandTree,
     }
 
     const flags = readInput(globalFields, parsed.globals, helpHint(spec));
-    const format = chooseFormat(spec, flags.output, env);
+    const chosenFormat = chooseFormat(spec, flags.output, env);
     if (flags.jq !== undefined && spec.effect !== 'read')
       await (await import('./render/jq.ts')).checkJq(flags.jq);
 
@@ -97,6 +97,8 @@ export async function runCommandLine(argv: readonly string[], tree: CommandTree,
       return stdout.write(text);
     };
     const { jq, columns } = flags;
+    const prefersJson = presenter.prefersJson === 'always' || (presenter.prefersJson && !stdout.isTerminal);
+    const format = chosenFormat ?? (prefersJson && !columns && jq === undefined ? 'json' : 'table');
     await render(result, {
       format,
       jq,

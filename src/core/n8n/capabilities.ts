@@ -5,6 +5,7 @@ import { readIfPresent } from '../store/versioned.ts';
 import type { N8n } from './client.ts';
 import { fetchDescription, type OpenApi, resolveRef } from './openapi.ts';
 import { unsupportedError } from './replies.ts';
+import { serverFileName } from './turns.ts';
 
 /** The keys that an object may hold, with the shape of each that is itself closed. Null allows anything. */
 export type Shape = { [key: string]: Shape } | null;
@@ -66,8 +67,7 @@ export interface Capabilities {
 }
 
 async function loadRoutes(n8n: N8n): Promise<Routes | undefined> {
-  const name = Buffer.from(n8n.instance.url).toString('base64url').slice(-200);
-  const path = join(n8n.caller.stateFolder, 'capabilities', `${name}.json`);
+  const path = join(n8n.caller.stateFolder, 'capabilities', `${serverFileName(n8n.instance.url)}.json`);
   const stored = await (async () => tryParseJson(readIfPresent(path) ?? ''))().catch(() => undefined);
   const cached = valueAt(stored, 'version') === formatVersion ? (stored as Cached) : undefined;
 

@@ -8,6 +8,7 @@ import { isObject } from '../json.ts';
 import type { Change, Env, Ui } from '../surroundings.ts';
 import { replyJson } from './replies.ts';
 import { withRetries } from './retry.ts';
+import { inTurn } from './turns.ts';
 
 export const defaultTimeoutMs = 30_000;
 export const largestPage = 250;
@@ -41,6 +42,8 @@ export interface Operation extends ApiRequest {
   summary: string;
   /** The body holds secrets, so a dry run must not show it. */
   secret?: true;
+  /** The reply comes only when a run has ended, so other writes do not wait for it. */
+  slow?: true;
 }
 
 export interface ListOptions {
@@ -52,9 +55,6 @@ interface Page<T> {
   data: T[];
   nextCursor?: string | null;
 }
-
-// n8n 1.x on SQLite acknowledges parallel writes and then loses some, so each server gets one at a time.
-const lastWrites = new Map<string, Promise<unknown>>();
 
 /** The public API of one instance, for one call. */
 export class N8n {
@@ -130,13 +130,8 @@ export class N8n {
     const shown = operation.secret || Buffer.isBuffer(body) ? undefined : body;
     await this.permit({ effect, summary, details: { method, path: path + queryString(query), body: shown } });
 
-    const { url } = this.instance;
-    const write = (lastWrites.get(url) ?? Promise.resolve()).then(() => this.sendChange(operation));
-    lastWrites.set(
-      url,
-      write.catch(() => {}),
-    );
-    return write;
+    const sendIt = () => this.sendChange(operation);
+    return operation.slow ? sendIt() : inTurn(this.instance.url, this.caller, sendIt);
   }
 
   /** Sends to any URL of this instance with its CA and proxy, and without its key. */

@@ -44,7 +44,7 @@ export async function installN8n(version: string, runtime: Runtime, ctx: Context
 
   if (!isDone()) {
     await withProgress(ctx.ui, `Installing n8n ${version}`, (progress) =>
-      withLock(folder, () => install(progress), 30 * 60_000),
+      withLock(folder, () => install(progress), 30 * 60_000, ctx.signal),
     );
   }
   return join(folder, 'node_modules/n8n/bin/n8n');

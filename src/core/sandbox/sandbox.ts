@@ -91,7 +91,12 @@ export async function sandboxUp(request: SandboxRequest, ctx: Context): Promise<
   }
   await ctx.permit({ effect: 'write', summary: `start an n8n on loopback and register it as "${name}"` });
 
-  await withLock(folder, () => bringUp(request, folder, registered !== undefined, ctx), 30 * 60_000);
+  await withLock(
+    folder,
+    () => bringUp(request, folder, registered !== undefined, ctx),
+    30 * 60_000,
+    ctx.signal,
+  );
   return sandboxStatus(name, ctx);
 }
 

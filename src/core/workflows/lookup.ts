@@ -1,9 +1,9 @@
 import { ifFound, isError } from '../errors.ts';
 import { apiPath } from '../http/query.ts';
-import type { N8n } from '../n8n/client.ts';
+import { largestPage, type N8n } from '../n8n/client.ts';
 import { pickNamed } from '../n8n/named.ts';
 import { gather } from '../streams.ts';
-import type { Workflow } from './types.ts';
+import type { Tag, Workflow } from './types.ts';
 
 export const workflowKind = { singular: 'workflow', noun: 'workflows' };
 
@@ -30,4 +30,36 @@ export async function findWorkflow(n8n: N8n, reference: string): Promise<Workflo
       isError(error, 'not_found') ? pick(await gather(allWorkflows(n8n))) : Promise.reject(error),
     );
   return getWorkflow(n8n, id);
+}
+
+export interface WorkflowFilter {
+  active?: boolean | undefined;
+  /** Part of the name, in any letter case. */
+  name?: string | undefined;
+  /** It must have all of them. */
+  tags?: readonly Tag[] | undefined;
+  projectId?: string | undefined;
+  pageSize?: number | undefined;
+}
+
+/** n8n narrows the list where it safely can. Its filters are looser than ours, so each is applied again. */
+export async function* matchingWorkflows(n8n: N8n, filter: WorkflowFilter): AsyncGenerator<Workflow> {
+  const { active, name = '', tags = [], projectId } = filter;
+  const fold = (text: string) => text.normalize().toLowerCase();
+  const query = {
+    active,
+    projectId,
+    // Its name filter folds only ASCII letters and reads a backslash as an escape; its tag filter splits at commas.
+    name: /^[ -[\]-~]+$/.test(name) ? name : undefined,
+    tags: tags.find((tag) => !tag.name.includes(','))?.name,
+  };
+  const pageSize =
+    name || tags.length > 0 ? largestPage : Math.min(filter.pageSize ?? largestPage, largestPage);
+  for await (const page of n8n.pages<Workflow>('/workflows', query, { pageSize })) {
+    yield* page.filter(
+      (workflow) =>
+        (name === '' || fold(workflow.name).includes(fold(name))) &&
+        tags.every((tag) => workflow.tags?.some(({ id }) => id === tag.id)),
+    );
+  }
 }

@@ -1,6 +1,6 @@
 import { CliError } from '../../../core/errors.ts';
 import { isObject, mapStrings, valueAt } from '../../../core/json.ts';
-import { gather, isStream } from '../../../core/streams.ts';
+import { gather, inBatches, isStream } from '../../../core/streams.ts';
 import type { Ui } from '../../../core/surroundings.ts';
 import { oneLine, printable, printableJson } from '../../../core/text.ts';
 import type { Column } from '../../../core/view.ts';
@@ -85,20 +85,6 @@ async function renderOne(value: unknown, how: Rendering): Promise<void> {
   return out.write(format === 'yaml' ? await yaml(data) : `${json(data, 2)}\n`);
 }
 
-async function* batchesOf(rows: AsyncIterable<unknown> | unknown[], size: number): AsyncGenerator<unknown[]> {
-  if (Array.isArray(rows)) {
-    if (rows.length > 0) yield rows;
-    return;
-  }
-  let batch: unknown[] = [];
-  for await (const row of rows) {
-    if (batch.push(row) < size) continue;
-    yield batch;
-    batch = [];
-  }
-  if (batch.length > 0) yield batch;
-}
-
 /** Turns batches of rows into text. `end` is not reached if the list fails, so cut JSON stays invalid. */
 interface ListWriter {
   batch(rows: unknown[], columns: readonly Column[], isFirst: boolean): string | Promise<string>;
@@ -108,7 +94,8 @@ interface ListWriter {
 async function renderList(rows: AsyncIterable<unknown> | unknown[], how: Rendering): Promise<void> {
   const writer = await listWriter(how);
   let columns: readonly Column[] | undefined;
-  for await (const batch of batchesOf(rows, how.live ? 1 : batchSize)) {
+  const size = Array.isArray(rows) ? rows.length : how.live ? 1 : batchSize;
+  for await (const batch of inBatches(rows, size)) {
     const isFirst = columns === undefined;
     columns ??= chooseColumns(batch, how.presenter.columns, how.columns);
     await how.out.write(await writer.batch(batch, columns, isFirst));

@@ -1,0 +1,35 @@
+import type { Context } from '../../core/context.ts';
+import { CliError } from '../../core/errors.ts';
+import { projectIdOf } from '../../core/projects.ts';
+import { take } from '../../core/streams.ts';
+import { allTags, pickTag } from '../../core/tags.ts';
+import { matchingWorkflows } from '../../core/workflows/lookup.ts';
+import { workflowColumns } from './views.ts';
+
+interface Input {
+  active: boolean | undefined;
+  inactive: boolean | undefined;
+  name: string | undefined;
+  tag: string[] | undefined;
+  project: string | undefined;
+  limit: number | undefined;
+}
+
+export async function run(input: Input, ctx: Context) {
+  if (input.active && input.inactive) {
+    throw new CliError('usage', '--active and --inactive contradict each other.', 'Use one of them.');
+  }
+  const n8n = await ctx.n8n();
+  const known = input.tag?.length ? await allTags(n8n) : [];
+  const filter = {
+    active: input.inactive ? false : input.active || undefined,
+    name: input.name,
+    tags: input.tag?.map((reference) => pickTag(known, reference, n8n)),
+    projectId: await projectIdOf(n8n, input.project),
+    pageSize: input.limit,
+  };
+  return take(matchingWorkflows(n8n, filter), input.limit);
+}
+
+export const columns = workflowColumns;
+export const empty = 'No workflows found.';

@@ -1,0 +1,86 @@
+import type { Context } from '../../core/context.ts';
+import { CliError } from '../../core/errors.ts';
+import type { N8n } from '../../core/n8n/client.ts';
+import { label } from '../../core/n8n/named.ts';
+import { withProgress } from '../../core/surroundings.ts';
+import { checkTagName, ensureTags, setWorkflowTags } from '../../core/tags.ts';
+import { someOf } from '../../core/text.ts';
+import { formatAge } from '../../core/time.ts';
+import { afterwards } from '../../core/workflows/create.ts';
+import { findWorkflow } from '../../core/workflows/lookup.ts';
+import { tagNamesOf } from '../../core/workflows/payload.ts';
+import { beginChange } from '../../core/workflows/snapshots.ts';
+import { isStale, noteSave } from '../../core/workflows/staleness.ts';
+import type { Workflow, WorkflowDocument } from '../../core/workflows/types.ts';
+import { updateWorkflow } from '../../core/workflows/update.ts';
+import { announceWebhooks } from './announce.ts';
+import { checkWorkflow } from './check.ts';
+import { type DocumentInput, readDocument, withOverrides } from './read-document.ts';
+import { savedLine, workflowColumns } from './views.ts';
+
+interface Input extends DocumentInput {
+  workflow: string;
+  publish: boolean | undefined;
+  validate: boolean;
+  allowLoss: boolean | undefined;
+  force: boolean | undefined;
+}
+
+/** The stored workflow, and the parts of it that this call changed. */
+type Updated = Workflow & { changed: string[] };
+
+function staleCopyError(current: Workflow): CliError {
+  return new CliError(
+    'refused',
+    `${label(current)} was edited ${formatAge(current.updatedAt)}, after this copy of it was fetched.`,
+    'Fetch it again and redo your change, or overwrite those edits with --force.',
+    { code: 'conflict' },
+  );
+}
+
+/** A file's tags are added. Taking one off is left to `workflows tags`, since exports often have none. */
+async function addTags(n8n: N8n, workflow: Workflow, names: string[]): Promise<Workflow> {
+  const tags = [...(workflow.tags ?? []), ...(await ensureTags(n8n, names))];
+  return { ...workflow, tags: await setWorkflowTags(n8n, workflow, tags) };
+}
+
+export async function run(input: Input, ctx: Context): Promise<Updated> {
+  const given = await readDocument(input, ctx);
+  if (!given && input.name === undefined && !input.set) {
+    throw new CliError(
+      'usage',
+      'No change is given.',
+      'Use --file FILE (- for stdin), --data JSON, --set or --name.',
+    );
+  }
+  const n8n = await ctx.n8n();
+  const current = await findWorkflow(n8n, input.workflow);
+  const file = input.file === undefined || input.file === '-' ? undefined : ctx.userPath(input.file, 'read');
+  if (given && !input.force && isStale(n8n, current, given, file)) throw staleCopyError(current);
+
+  const document: WorkflowDocument = withOverrides(given ?? current, input);
+  const newTags = tagNamesOf(document).filter((name) => !tagNamesOf(current).includes(name));
+  newTags.forEach(checkTagName);
+  await checkWorkflow({ ...document, name: document.name || current.name }, input, ctx);
+
+  const { workflow, changed } = await withProgress(ctx.ui, 'Saving', () =>
+    updateWorkflow(n8n, current, document, input),
+  );
+  if (given && file && changed.length > 0) await noteSave(n8n, workflow, given, file);
+  if (input.publish) announceWebhooks(n8n, workflow);
+  if (newTags.length === 0) return { ...workflow, changed };
+
+  const summary = `add the tags ${someOf(newTags)} to ${label(workflow)}`;
+  if (changed.length === 0) await beginChange(n8n, workflow, { action: 'tag', summary });
+  const tagged = await afterwards('The workflow is saved, but its tags are not.', () =>
+    addTags(n8n, workflow, newTags),
+  );
+  return { ...tagged, changed: [...changed, 'tags'] };
+}
+
+export const view = (workflow: Updated) =>
+  savedLine(
+    workflow.changed.length > 0 ? `Updated ${someOf(workflow.changed)} of` : 'Nothing to change in',
+    workflow,
+  );
+export const columns = workflowColumns;

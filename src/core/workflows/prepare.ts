@@ -1,0 +1,74 @@
+import { canonicalJson, type JsonObject } from '../json.ts';
+import type { Capabilities } from '../n8n/capabilities.ts';
+import { isEmptyValue } from './content.ts';
+import { extrasOf, fitKeys, fitNodes, updateShape, withIdentity, withInputIndexes } from './payload.ts';
+import { givenSettings, settingChanges } from './settings.ts';
+import type { Workflow, WorkflowDocument } from './types.ts';
+
+/** What it takes to make a stored workflow match a document. */
+export interface PreparedUpdate {
+  body: WorkflowDocument & { name: string };
+  /** The parts that differ: `name`, `nodes`, `connections`, `description`, `settings.timezone`... */
+  changed: string[];
+  /** Keys of the document that this server's API does not take. */
+  notStored: string[];
+  /** Keys that are stored now, and that any update through the API would drop. */
+  lost: string[];
+  /** Whether saving it would change production even without publishing. */
+  goesLive: boolean;
+}
+
+export const savesDrafts = (server: Capabilities) =>
+  server.takesQuery('PUT /workflows/{id}', 'publishIfActive');
+const differs = (a: unknown, b: unknown) => canonicalJson(a) !== canonicalJson(b);
+
+/** With `exact`, settings and a description that the document leaves out are cleared, not kept. */
+export function prepareUpdate(
+  current: Workflow,
+  document: WorkflowDocument,
+  server: Capabilities,
+  exact = false,
+): PreparedUpdate {
+  const shape = updateShape(server);
+  const nodes = fitNodes(withIdentity(document.nodes, current.nodes), shape);
+  const storedNodes = fitNodes(withIdentity(current.nodes, current.nodes), shape);
+  const settings = fitKeys(settingChanges(current.settings, document.settings ?? {}, exact), shape.settings);
+
+  const wantedExtras: JsonObject = extrasOf(document);
+  if (!isEmptyValue(current.description) && (document.description === '' || exact))
+    wantedExtras.description ??= '';
+  if (!isEmptyValue(current.nodeGroups) && (Array.isArray(document.nodeGroups) || exact))
+    wantedExtras.nodeGroups ??= [];
+  const changedExtras = Object.entries(wantedExtras).filter(([key, value]) => differs(value, current[key]));
+  const extras = fitKeys(Object.fromEntries(changedExtras), shape);
+
+  // staticData is never sent: runs write to it, and an old copy would rewind it.
+  const body = {
+    name: document.name || current.name,
+    nodes: nodes.kept,
+    connections: withInputIndexes(document.connections),
+    // 1.x resets some of the settings that a PUT leaves out.
+    settings: { ...fitKeys(givenSettings(current.settings), shape.settings).kept, ...settings.kept },
+    ...extras.kept,
+  };
+  const changedSettings = Object.keys(settings.kept).map((key) => `settings.${key}`);
+  const changed = [
+    ...(body.name === current.name ? [] : ['name']),
+    ...(differs(nodes.kept, storedNodes.kept) ? ['nodes'] : []),
+    ...(differs(body.connections, withInputIndexes(current.connections)) ? ['connections'] : []),
+    ...Object.keys(extras.kept),
+    ...changedSettings,
+  ];
+  const lost = nodes.dropped.filter((key) => storedNodes.dropped.includes(key));
+  return {
+    body,
+    changed,
+    notStored: [
+      ...extras.dropped,
+      ...settings.dropped.map((key) => `settings.${key}`),
+      ...nodes.dropped.filter((key) => !lost.includes(key)),
+    ],
+    lost,
+    goesLive: current.active && (savesDrafts(server) ? changedSettings : changed).length > 0,
+  };
+}

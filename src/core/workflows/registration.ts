@@ -1,0 +1,116 @@
+import { isError } from '../errors.ts';
+import { headerOf } from '../http/transport.ts';
+import { capabilitiesOf } from '../n8n/capabilities.ts';
+import type { N8n } from '../n8n/client.ts';
+import { poll, sleep } from '../time.ts';
+import { getWorkflow } from './lookup.ts';
+import type { Workflow } from './types.ts';
+import { liveGraph } from './versions.ts';
+import {
+  describeRoute,
+  isComputed,
+  scheduleNodes,
+  type WebhookRoute,
+  webhookRoutes,
+  webhookUrl,
+} from './webhooks.ts';
+
+/**
+ * The methods that n8n serves at this route's path, asked by a CORS preflight, which runs nothing.
+ * Undefined where something other than n8n answers, such as a gateway.
+ */
+export async function servedMethods(n8n: N8n, route: WebhookRoute): Promise<string[] | undefined> {
+  if (isComputed(route)) return undefined;
+  const { instance, caller } = n8n;
+  // A preflight is not stored, so a gateway before the API may have its headers here too.
+  const gateway = instance.webhookUrl ? {} : instance.headers;
+  const reply = await n8n
+    .sendWithoutKey({
+      url: webhookUrl(instance, route.path.split('/')),
+      method: 'OPTIONS',
+      headers: {
+        ...gateway,
+        origin: 'http://localhost',
+        'access-control-request-method': route.methods[0] ?? 'GET',
+      },
+      timeoutMs: caller.timeoutMs,
+    })
+    .catch((error) => (isError(error, 'unreachable') ? undefined : Promise.reject(error)));
+  if (!reply) return undefined;
+  if (reply.status === 500) return [];
+  const allowed = reply.status === 204 ? headerOf(reply, 'access-control-allow-methods') : undefined;
+  const methods = allowed?.split(/,\s*/);
+  // n8n names OPTIONS first. A proxy that answers preflights by itself lists its own methods.
+  return methods?.[0] === 'OPTIONS' ? methods.slice(1) : undefined;
+}
+
+export async function isRegistered(n8n: N8n, route: WebhookRoute): Promise<boolean | undefined> {
+  const served = await servedMethods(n8n, route);
+  return served && route.methods.every((method) => served.includes(method));
+}
+
+/** Whether a publish or unpublish takes effect only after its reply. */
+export async function publishesInBackground(n8n: N8n): Promise<boolean> {
+  const server = await capabilitiesOf(n8n);
+  return !server.described || server.has('POST /workflows/{id}/publish');
+}
+
+const settlingRequests = 12;
+const settlingMs = 500;
+
+/**
+ * No API says when a new version has replaced an old one at the same URL. The switch is a fixed series
+ * of database queries in n8n's process, so a longer series of our own outlasts it however busy n8n is.
+ */
+async function outlastSwitch(n8n: N8n, id: string): Promise<void> {
+  const started = Date.now();
+  for (let made = 0; made < settlingRequests; made++) await getWorkflow(n8n, id);
+  await sleep(Math.max(settlingMs - (Date.now() - started), 0), n8n.caller.signal);
+}
+
+const registrationMs = 20_000;
+
+/** Waits until a workflow that was just published is served. Gives what is still missing, if anything. */
+export async function awaitRegistration(
+  n8n: N8n,
+  published: Workflow,
+  wasLive: boolean,
+): Promise<string | undefined> {
+  if (!(await publishesInBackground(n8n))) return undefined;
+  const graph = liveGraph(published) ?? published;
+  const routes = webhookRoutes(graph, published.id);
+  const schedules = scheduleNodes(graph);
+  const patience = { timeoutMs: registrationMs, signal: n8n.caller.signal };
+
+  let isProven = !wasLive && routes.length > 0 && schedules.length === 0;
+  for (const route of routes) {
+    const state = await poll(async () => {
+      const registered = await isRegistered(n8n, route);
+      return registered === false ? undefined : { registered };
+    }, patience);
+    if (!state) return `the webhook ${describeRoute(route)}`;
+    isProven &&= state.registered === true;
+  }
+  if (!isProven) await outlastSwitch(n8n, published.id);
+
+  // n8n counts a workflow's triggers once they run. A bad cron, or a path lost in a race, leaves it short.
+  const isCounted = async () => {
+    const { triggerCount = Number.POSITIVE_INFINITY } = await getWorkflow(n8n, published.id);
+    return triggerCount >= routes.length + schedules.length || undefined;
+  };
+  if (await poll(isCounted, patience)) return undefined;
+  const names = [...schedules, ...routes.map(({ node }) => node)].map(({ name }) => `"${name}"`);
+  return `the trigger ${names.join(' or ')}`;
+}
+
+/** Waits until a workflow that was live no longer answers. False if it still does. */
+export async function awaitWithdrawal(n8n: N8n, wasLive: Workflow): Promise<boolean> {
+  if (!(await publishesInBackground(n8n))) return true;
+  const routes = webhookRoutes(liveGraph(wasLive) ?? wasLive, wasLive.id);
+  if (scheduleNodes(liveGraph(wasLive) ?? wasLive).length > 0) await outlastSwitch(n8n, wasLive.id);
+  const areGone = async () => {
+    const states = await Promise.all(routes.map((route) => isRegistered(n8n, route)));
+    return states.includes(true) ? undefined : true;
+  };
+  return (await poll(areGone, { timeoutMs: registrationMs, signal: n8n.caller.signal })) ?? false;
+}
