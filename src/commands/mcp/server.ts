@@ -1,0 +1,109 @@
+import { setMaxListeners } from 'node:events';
+import {
+  type CallToolRequest,
+  ProtocolError,
+  ProtocolErrorCode,
+  ResourceNotFoundError,
+  Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
+import type { Session } from '../../core/context.ts';
+import { redact, rememberSecret } from '../../core/secrets.ts';
+import { largestInputBytes } from '../../core/store/user-files.ts';
+import { didYouMean } from '../../core/suggest.ts';
+import { shorten } from '../../core/text.ts';
+import { version } from '../../core/version.ts';
+import { callTool } from './call.ts';
+import { instructions, resources } from './resources.ts';
+import type { Offer } from './spec.ts';
+import { definitionOf, type OfferedTool, offeredTools } from './tools.ts';
+
+const progressIntervalMs = 1000;
+
+interface Service {
+  session: Session;
+  tools: readonly OfferedTool[];
+  /** The calls that have not ended yet. */
+  running: Set<Promise<unknown>>;
+}
+
+const echo = (text: string) => shorten(redact(text), 200);
+
+function findTool(name: string, tools: readonly OfferedTool[]): OfferedTool {
+  const tool = tools.find((candidate) => candidate.name === name);
+  if (tool) return tool;
+  const names = tools.map((candidate) => candidate.name);
+  throw new ProtocolError(
+    ProtocolErrorCode.InvalidParams,
+    `Unknown tool: ${echo(name)}. ${didYouMean(name, names)}` +
+      'The user chooses the tools, with the flags of `n8nctl mcp start`.',
+  );
+}
+
+async function answerCall({ params }: CallToolRequest, { mcpReq }: ServerContext, service: Service) {
+  const tool = findTool(params.name, service.tools);
+  const { signal } = mcpReq;
+  setMaxListeners(0, signal);
+
+  // A steady beat keeps a host from timing out a long run, and MCP wants progress that only ever grows.
+  const progressToken = params._meta?.progressToken;
+  let progress = 0;
+  let message: string | undefined;
+  const beat = setInterval(() => {
+    if (progressToken === undefined || signal.aborted) return;
+    const report = { progressToken, progress: ++progress, message };
+    mcpReq.notify({ method: 'notifications/progress', params: report }).catch(() => {});
+  }, progressIntervalMs);
+  const onProgress = (text: string) => {
+    message = echo(text);
+  };
+
+  const call = callTool(tool, { args: params.arguments ?? {}, signal, onProgress }, service);
+  service.running.add(call);
+  return call.finally(() => {
+    clearInterval(beat);
+    service.running.delete(call);
+  });
+}
+
+// The SDK's low-level class, since dispatch checks the arguments and no schema needs compiling.
+function createServer(service: Service): Server {
+  const capabilities = { tools: {}, resources: {} };
+  const server = new Server({ name: 'n8nctl', version }, { capabilities, instructions });
+  server.setRequestHandler('tools/list', () => ({ tools: service.tools.map(definitionOf) }));
+  server.setRequestHandler('tools/call', (request, context) => answerCall(request, context, service));
+  server.setRequestHandler('resources/list', () => ({
+    resources: resources.map(({ read, ...resource }) => resource),
+  }));
+  server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: [] }));
+  server.setRequestHandler('resources/read', ({ params: { uri } }) => {
+    const resource = resources.find((candidate) => candidate.uri === uri);
+    if (!resource) throw new ResourceNotFoundError(echo(uri));
+    return { contents: [{ uri, mimeType: resource.mimeType, text: resource.read() }] };
+  });
+  return server;
+}
+
+export async function run(offer: Offer, session: Session): Promise<void> {
+  const service: Service = { session, tools: offeredTools(offer, session), running: new Set() };
+  rememberSecret(session.env.N8N_API_KEY ?? '');
+  if (process.stdin.isTTY) {
+    session.ui.note('Waiting for an MCP client on standard input. `n8nctl mcp install` sets up a host.');
+  }
+
+  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: largestInputBytes });
+  const onerror = (error: Error) => session.ui.warn(echo(error.message));
+  const connection = serveStdio(() => createServer(service), { transport, onerror });
+  await new Promise<void>((resolve) => {
+    const closeServer = transport.onclose;
+    transport.onclose = () => {
+      closeServer?.();
+      resolve();
+    };
+    session.signal.addEventListener('abort', () => resolve());
+  });
+  // Closing cancels the calls, which may still have a temporary workflow to remove.
+  await connection.close();
+  await Promise.allSettled(service.running);
+}

@@ -1,0 +1,154 @@
+import { dirname } from 'node:path';
+import type { Tool } from '@modelcontextprotocol/server';
+import {
+  defineHandler,
+  type Effect,
+  exceeds,
+  type Field,
+  type Fields,
+  type Spec,
+} from '../../core/command.ts';
+import type { Session } from '../../core/context.ts';
+import { CliError } from '../../core/errors.ts';
+import { toolName } from '../../guard/tools.ts';
+import type { Offer } from './spec.ts';
+
+/** A command as one server offers it. */
+export interface OfferedTool {
+  name: string;
+  spec: Spec;
+  /** The only arguments that a call may give. */
+  fields: Fields;
+  /** The most that those arguments can make it do. */
+  effect: Effect;
+}
+
+interface Limits {
+  effect: Effect;
+  files: readonly NonNullable<Field['path']>[];
+}
+
+// The server's instructions explain these once, in place of every tool.
+const callFields = {
+  instance: { type: 'string', help: '' },
+  dryRun: { type: 'boolean', help: '' },
+  columns: { type: 'list', commas: true, help: '' },
+} as const;
+
+function limitsOf({ readOnly, allowDestructive }: Offer, cwd: string): Limits {
+  if (readOnly && allowDestructive) {
+    throw new CliError('usage', '--read-only and --allow-destructive contradict each other.', 'Use one of them.');
+  }
+  // Desktop apps start a server in the root folder, which would put every file inside the working folder.
+  const isRoot = dirname(cwd) === cwd;
+  return {
+    effect: readOnly ? 'read' : allowDestructive ? 'destructive' : 'write',
+    files: isRoot ? [] : readOnly ? ['read'] : ['read', 'write'],
+  };
+}
+
+/** The field as far as the limits allow it; undefined where they leave nothing of it. */
+function limitField(field: Field, limits: Limits): Field | undefined {
+  if (field.mcp === false || field.peopleOnly) return undefined;
+  if (field.path && !limits.files.includes(field.path)) return undefined;
+  if (!field.raises || !exceeds(field.raises, limits.effect)) return field;
+  return field.raisesUnless && { ...field, raises: undefined, choices: field.raisesUnless };
+}
+
+function offerTool(spec: Spec, limits: Limits): OfferedTool | undefined {
+  if (spec.peopleOnly || spec.live || exceeds(spec.effect, limits.effect)) return undefined;
+  const fields: Record<string, Field> = {};
+  let { effect } = spec;
+  for (const [key, declared] of Object.entries(spec.input)) {
+    const field = limitField(declared, limits);
+    if (!field) {
+      // A default would still be used, out of the caller's sight.
+      if (declared.required || (declared.path && declared.default)) return undefined;
+      continue;
+    }
+    fields[key] = field;
+    if (field.raises && exceeds(field.raises, effect)) effect = field.raises;
+  }
+  const tool = { name: toolName(spec), spec, fields, effect };
+  if (!spec.local) fields.instance = callFields.instance;
+  if (!onlyReads(tool)) fields.dryRun = callFields.dryRun;
+  if (spec.path[1] === 'list') fields.columns = callFields.columns;
+  return tool;
+}
+
+/** MCP's sense of it, which local files count towards. */
+const onlyReads = ({ effect, fields }: OfferedTool) =>
+  effect === 'read' && !Object.values(fields).some(({ path }) => path === 'write');
+
+export function offeredTools(offer: Offer, { tree, cwd }: Pick<Session, 'tree' | 'cwd'>): OfferedTool[] {
+  const limits = limitsOf(offer, cwd);
+  const toolsets = ['core', ...(offer.toolsets ?? [])];
+  return tree.commands
+    .filter(({ toolset }) => toolset && (toolsets.includes(toolset) || toolsets.includes('all')))
+    .flatMap((spec) => offerTool(spec, limits) ?? []);
+}
+
+/** Text written for the command line, with the tool's flags named as its arguments. */
+export function withArgumentNames(text: string, fields: Fields): string {
+  return text.replace(/(?<![\w-])--([a-z][a-z-]*)/g, (flag, kebab: string) => {
+    const key = kebab.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+    return Object.hasOwn(fields, key) ? key : flag;
+  });
+}
+
+function valueSchema(field: Field) {
+  const text = { type: 'string', ...(field.choices && { enum: [...field.choices] }) };
+  const schemas = {
+    string: text,
+    duration: text,
+    boolean: { type: 'boolean' },
+    integer: { type: 'integer' },
+    list: { type: 'array', items: text },
+    // Any JSON value. Some model APIs refuse a list of types.
+    json: {},
+  };
+  return schemas[field.type];
+}
+
+function propertyOf(field: Field, fields: Fields) {
+  const help = withArgumentNames(field.help, fields).replace(/[;,] (or )?- (is|for) stdin/, '');
+  // The help of such a field describes its --no- flag.
+  const description = field.default === true ? `If false: ${help}` : help;
+  return {
+    ...valueSchema(field),
+    ...(description && { description }),
+    ...(field.default !== undefined && { default: field.default }),
+  };
+}
+
+/** The tool as `tools/list` gives it. Hints that equal MCP's defaults, or have no meaning, are left out. */
+export function definitionOf(tool: OfferedTool): Tool {
+  const { name, spec, fields, effect } = tool;
+  const entries = Object.entries(fields);
+  const required = entries.filter(([, field]) => field.required).map(([key]) => key);
+  return {
+    name,
+    description: withArgumentNames(spec.summary, fields),
+    inputSchema: {
+      type: 'object',
+      properties: Object.fromEntries(entries.map(([key, field]) => [key, propertyOf(field, fields)])),
+      ...(required.length > 0 && { required }),
+    },
+    annotations: {
+      readOnlyHint: onlyReads(tool),
+      ...(!onlyReads(tool) && { destructiveHint: effect === 'destructive' }),
+      ...(spec.local && { openWorldHint: false }),
+    },
+  };
+}
+
+export const list = defineHandler({
+  run: (offer: Offer, ctx) =>
+    offeredTools(offer, ctx).map((tool) => ({
+      ...definitionOf(tool),
+      toolset: tool.spec.toolset,
+      effect: tool.effect,
+    })),
+  columns: [{ key: 'name' }, { key: 'toolset' }, { key: 'effect' }, { key: 'description' }],
+  idOf: ({ name }) => name,
+});
