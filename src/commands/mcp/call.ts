@@ -2,17 +2,16 @@ import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { RawInput } from '../../core/command.ts';
 import type { Session } from '../../core/context.ts';
 import { CliError, toCliError } from '../../core/errors.ts';
-import { isObject } from '../../core/json.ts';
 import { shortenedMarker } from '../../core/secrets.ts';
 import { gather, isStream } from '../../core/streams.ts';
 import type { Ui } from '../../core/surroundings.ts';
 import { toolName } from '../../guard/tools.ts';
-import { dispatch, type Outcome } from '../kit/dispatch.ts';
+import { dispatch } from '../kit/dispatch.ts';
 import { readInput } from '../kit/input.ts';
-import { chooseColumns, project } from '../kit/render/columns.ts';
+import { compactRows, withoutRepeats } from './compact.ts';
 import { fitted, resultBytes } from './parts.ts';
 import { replyText } from './shorten.ts';
-import { type OfferedTool, withArgumentNames } from './tools.ts';
+import { callFields, type OfferedTool, takesColumns, withArgumentNames } from './tools.ts';
 
 const notesBytes = 2000;
 
@@ -25,7 +24,11 @@ export interface Request {
 
 function collectingUi(notes: string[], { onProgress }: Request, server: Ui): Ui {
   const unanswerable = async () => {
-    throw new CliError('refused', 'This needs an answer from a person.', 'Ask the user to run it in a terminal.');
+    throw new CliError(
+      'refused',
+      'This needs an answer from a person.',
+      'Ask the user to run it in a terminal.',
+    );
   };
   return {
     interactive: false,
@@ -55,41 +58,39 @@ function refuseShortened(args: RawInput): void {
   );
 }
 
-/** A list as its table shows it: n8n lists whole workflows, of which a reply could hold only a few. */
-async function compactRows({ result, presenter }: Outcome, asked: string[] | undefined): Promise<unknown> {
-  if (!isStream(result) && !Array.isArray(result)) return result;
-  const rows = await gather<unknown>(result);
-  if (asked?.includes('*') || !(asked?.length || presenter.columns)) return rows;
-  const columns = chooseColumns(rows, presenter.columns, asked);
-  return rows.map((row) => (isObject(row) ? project(row, columns) : row));
-}
-
 async function run(tool: OfferedTool, args: RawInput, session: Session) {
   // Against the offered fields, since dispatch would also take those that this server withholds.
-  const checked = readInput(tool.fields, args, `The arguments are ${Object.keys(tool.fields).join(', ')}.`);
+  const fields = { ...tool.fields, ...callFields };
+  const checked = readInput(fields, args, `The arguments are ${Object.keys(tool.fields).join(', ')}.`);
   if (tool.effect !== 'read') refuseShortened(args);
-  const { instance, dryRun, columns, ...input } = args;
+  const { instance, dryRun, ...input } = args;
   const options = {
-    timeoutMs: session.options.timeoutMs,
-    instance: input.allInstances ? undefined : session.options.instance,
-    ...(checked.instance !== undefined && { instance: String(instance) }),
-    dryRun: session.options.dryRun || dryRun === true,
+    instance: checked.instance ?? (input.allInstances ? undefined : session.options.instance),
+    dryRun: session.options.dryRun || checked.dryRun,
     yes: tool.effect === 'destructive',
+    timeoutMs: session.options.timeoutMs,
   };
-  const outcome = await dispatch(tool.spec, input, { ...session, options });
-  const { result } = outcome;
-  const value = tool.fields.columns
-    ? await compactRows(outcome, checked.columns as string[] | undefined)
-    : await (isStream(result) ? gather(result) : result);
-  return { value, isError: outcome.exitCode() !== 0 };
+  const isList = takesColumns(tool.spec);
+  if (isList) delete input.columns;
+
+  const { result, presenter, exitCode } = await dispatch(tool.spec, input, { ...session, options });
+  const whole = isStream(result) ? await gather(result) : result;
+  const value =
+    isList && Array.isArray(whole)
+      ? compactRows(whole, presenter.columns, (checked as RawInput).columns as string[] | undefined)
+      : withoutRepeats(whole, tool.spec.effect !== 'read');
+  return { value, isError: exitCode() !== 0 };
 }
 
 /** Advice written for the command line, in terms of this server's tools. */
 function forAgents(text: string, tool: OfferedTool, tools: readonly OfferedTool[]): string {
-  return withArgumentNames(text, tool.fields).replace(/`n8nctl ([a-z-]+) ([a-z-]+)/g, (command, noun, verb) => {
-    const name = toolName({ ...tool.spec, path: [noun, verb] });
-    return tools.some((offered) => offered.name === name) ? `\`${name}` : command;
-  });
+  return withArgumentNames(text, tool.fields).replace(
+    /`n8nctl ([a-z-]+) ([a-z-]+)/g,
+    (command, noun, verb) => {
+      const name = toolName({ ...tool.spec, path: [noun, verb] });
+      return tools.some((offered) => offered.name === name) ? `\`${name}` : command;
+    },
+  );
 }
 
 /** Runs one tool. The first text is the result or the error; a second holds any notes. Both are JSON. */
@@ -110,7 +111,10 @@ export async function callTool(
   const { value, isError } = await run(tool, request.args, session).catch((thrown) => {
     const error = toCliError(thrown);
     if (error.code === 'internal' && thrown instanceof Error) session.ui.debug(thrown.stack ?? '');
-    return { value: { error: error.retold(reword(error.message), reword(error.hint)).toJSON() }, isError: true };
+    return {
+      value: { error: error.retold(reword(error.message), reword(error.hint)).toJSON() },
+      isError: true,
+    };
   });
   const shown = [fitted(value, resultBytes)];
   if (notes.length > 0) shown.push(fitted({ notes: notes.map(reword) }, notesBytes));

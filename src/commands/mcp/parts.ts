@@ -59,7 +59,11 @@ export const more = defineHandler({
     }
     const value = path ? valueAt(whole, path) : whole;
     if (value === undefined) {
-      throw new CliError('not_found', `The part has nothing at "${path}".`, 'Leave path out to see its shape.');
+      throw new CliError(
+        'not_found',
+        `The part has nothing at "${path}".`,
+        'Leave path out to see its shape.',
+      );
     }
     return fitted(offset ? skip(value, offset) : value, resultBytes, id);
   },

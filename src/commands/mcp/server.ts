@@ -20,6 +20,7 @@ import type { Offer } from './spec.ts';
 import { definitionOf, type OfferedTool, offeredTools } from './tools.ts';
 
 const progressIntervalMs = 1000;
+const mostCallsAtOnce = 64;
 
 interface Service {
   session: Session;
@@ -43,6 +44,10 @@ function findTool(name: string, tools: readonly OfferedTool[]): OfferedTool {
 
 async function answerCall({ params }: CallToolRequest, { mcpReq }: ServerContext, service: Service) {
   const tool = findTool(params.name, service.tools);
+  if (service.running.size >= mostCallsAtOnce) {
+    const message = `${mostCallsAtOnce} calls are running already. Try again when some have ended.`;
+    throw new ProtocolError(ProtocolErrorCode.InternalError, message);
+  }
   const { signal } = mcpReq;
   setMaxListeners(0, signal);
 
@@ -92,7 +97,9 @@ export async function run(offer: Offer, session: Session): Promise<void> {
     session.ui.note('Waiting for an MCP client on standard input. `n8nctl mcp install` sets up a host.');
   }
 
-  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: largestInputBytes });
+  const transport = new StdioServerTransport(process.stdin, process.stdout, {
+    maxBufferSize: largestInputBytes,
+  });
   const onerror = (error: Error) => session.ui.warn(echo(error.message));
   const connection = serveStdio(() => createServer(service), { transport, onerror });
   await new Promise<void>((resolve) => {

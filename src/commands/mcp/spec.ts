@@ -17,6 +17,23 @@ const offerFields = {
 /** Which tools a server offers. */
 export type Offer = InputOf<typeof offerFields>;
 
+const installFields = {
+  host: {
+    type: 'string',
+    required: true,
+    choices: ['claude-code', 'codex', 'opencode', 'cursor', 'vscode', 'claude-desktop'],
+    help: 'Agent host',
+  },
+  scope: {
+    type: 'string',
+    choices: ['project', 'user'],
+    help: 'Whose settings (default: project; user for codex and claude-desktop)',
+  },
+  ...offerFields,
+} as const;
+
+export type InstallInput = InputOf<typeof installFields>;
+
 export const commands = [
   defineCommand({
     path: ['mcp', 'start'],
@@ -41,6 +58,22 @@ export const commands = [
     local: true,
     input: offerFields,
     load: async () => (await import('./tools.ts')).list,
+  }),
+  defineCommand({
+    path: ['mcp', 'install'],
+    summary: "Add the server to an agent host's settings",
+    details:
+      'The rest of the file stays as it is, and a backup is left beside it. No key is written. The server ' +
+      'is started with the --toolsets, --read-only, --allow-destructive and --instance given here.',
+    examples: [
+      'mcp install --host claude-code',
+      'mcp install --host cursor --scope user --read-only -i prod',
+    ],
+    effect: 'write',
+    peopleOnly: true,
+    toolset: false,
+    input: installFields,
+    load: () => import('./install.ts'),
   }),
   defineCommand({
     path: ['mcp', 'more'],

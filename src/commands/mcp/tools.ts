@@ -29,15 +29,19 @@ interface Limits {
 }
 
 // The server's instructions explain these once, in place of every tool.
-const callFields = {
+export const callFields = {
   instance: { type: 'string', help: '' },
   dryRun: { type: 'boolean', help: '' },
-  columns: { type: 'list', commas: true, help: '' },
 } as const;
+const columnsField = { type: 'list', commas: true, help: '' } as const;
 
 function limitsOf({ readOnly, allowDestructive }: Offer, cwd: string): Limits {
   if (readOnly && allowDestructive) {
-    throw new CliError('usage', '--read-only and --allow-destructive contradict each other.', 'Use one of them.');
+    throw new CliError(
+      'usage',
+      '--read-only and --allow-destructive contradict each other.',
+      'Use one of them.',
+    );
   }
   // Desktop apps start a server in the root folder, which would put every file inside the working folder.
   const isRoot = dirname(cwd) === cwd;
@@ -72,9 +76,11 @@ function offerTool(spec: Spec, limits: Limits): OfferedTool | undefined {
   const tool = { name: toolName(spec), spec, fields, effect };
   if (!spec.local) fields.instance = callFields.instance;
   if (!onlyReads(tool)) fields.dryRun = callFields.dryRun;
-  if (spec.path[1] === 'list') fields.columns = callFields.columns;
+  if (takesColumns(spec)) fields.columns = columnsField;
   return tool;
 }
+
+export const takesColumns = ({ path }: Spec): boolean => path[1] === 'list';
 
 /** MCP's sense of it, which local files count towards. */
 const onlyReads = ({ effect, fields }: OfferedTool) =>

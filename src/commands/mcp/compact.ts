@@ -1,0 +1,28 @@
+import { isObject } from '../../core/json.ts';
+import type { Column } from '../../core/view.ts';
+import { chooseColumns, project } from '../kit/render/columns.ts';
+
+/** A list as its table shows it: n8n lists whole workflows, of which a reply could hold only a few. */
+export function compactRows(
+  rows: unknown[],
+  declared: readonly Column[] | undefined,
+  asked: readonly string[] | undefined,
+): unknown[] {
+  if (asked?.includes('*') || !(asked?.length || declared)) return rows;
+  const columns = chooseColumns(rows, declared, asked);
+  return rows.map((row) => (isObject(row) ? project(row, columns) : row));
+}
+
+/**
+ * Workflows without what would only fill an agent's context: the second copy of the graph, which `live`
+ * gives on request, and after a write the graph itself. Without its nodes, no update takes one as input.
+ */
+export function withoutRepeats(result: unknown, isWrite: boolean): unknown {
+  if (Array.isArray(result)) return result.map((item) => withoutRepeats(item, isWrite));
+  if (!isObject(result) || !(result.id && Array.isArray(result.nodes) && isObject(result.connections))) {
+    return result;
+  }
+  const { activeVersion, shared, ...workflow } = result;
+  const { nodes, connections, pinData, staticData, ...summary } = workflow;
+  return isWrite ? summary : workflow;
+}
