@@ -63,7 +63,7 @@ async function run(tool: OfferedTool, args: RawInput, session: Session) {
   const fields = { ...tool.fields, ...callFields };
   const checked = readInput(fields, args, `The arguments are ${Object.keys(tool.fields).join(', ')}.`);
   if (tool.effect !== 'read') refuseShortened(args);
-  const { instance, dryRun, ...input } = args;
+  const { instance, dryRun, ...input }: Record<string, unknown> = args;
   const options = {
     instance: checked.instance ?? (input.allInstances ? undefined : session.options.instance),
     dryRun: session.options.dryRun || checked.dryRun,
