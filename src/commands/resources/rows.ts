@@ -1,0 +1,132 @@
+import { type BodyInput, splitPair } from '../../core/body.ts';
+import { defineHandler } from '../../core/command.ts';
+import type { Context } from '../../core/context.ts';
+import { cellReader } from '../../core/data-tables/cells.ts';
+import { everyRow, type Filter, parseFilter } from '../../core/data-tables/filter.ts';
+import { toRow } from '../../core/data-tables/row-files.ts';
+import { type RowQuery, readRows } from '../../core/data-tables/rows.ts';
+import { columnsOf, type DataTable, findColumn, findTable, type Row } from '../../core/data-tables/tables.ts';
+import { CliError } from '../../core/errors.ts';
+import { apiPath } from '../../core/http/query.ts';
+import type { N8n } from '../../core/n8n/client.ts';
+import { label } from '../../core/n8n/named.ts';
+import { count } from '../../core/text.ts';
+import { type Maybe, readObject } from './handlers.ts';
+
+export interface Selection {
+  table: string;
+  filter: Maybe<string[]>;
+  any: Maybe<boolean>;
+}
+
+export const filterOf = async ({ filter, any }: Selection, table: DataTable) =>
+  filter?.length ? parseFilter(filter, table, any) : undefined;
+
+/** Values of --set stay text until their column's type is known. */
+export const setValues = (pairs: readonly string[] = []) =>
+  Object.fromEntries(pairs.map((pair) => splitPair(pair, '--set')));
+
+function sortOrder(text: string, table: DataTable): string {
+  const [, name = '', direction = 'asc'] = /^(.*?)(?::(asc|desc))?$/is.exec(text) ?? [];
+  return `${findColumn(table, name, '--sort').name}:${direction.toLowerCase()}`;
+}
+
+/** Puts the keys in the order of the table, which n8n does not. */
+function arranger(table: DataTable): (row: Row) => Row {
+  const names = ['id', ...columnsOf(table).map(({ name }) => name)];
+  const blank = Object.fromEntries(names.map((name) => [name, null]));
+  return (row) => ({ ...blank, ...row });
+}
+
+async function* exportRows(n8n: N8n, table: DataTable, query: RowQuery, ctx: Context) {
+  const arrange = arranger(table);
+  const progress = ctx.ui.progress('Reading rows');
+  let done = 0;
+  try {
+    for await (const row of readRows(n8n, table, query)) {
+      if (++done % 1000 === 0) progress.count(done, query.limit);
+      yield arrange(row);
+    }
+  } finally {
+    progress.stop();
+  }
+}
+
+export const rows = defineHandler({
+  async run(input: Selection & { search: Maybe; sort: Maybe; limit: Maybe<number> }, ctx) {
+    const n8n = await ctx.n8n();
+    const table = await findTable(n8n, input.table);
+    const { search, sort, limit } = input;
+    const sortBy = sort === undefined ? undefined : sortOrder(sort, table);
+    return exportRows(n8n, table, { filter: await filterOf(input, table), search, sortBy, limit }, ctx);
+  },
+  empty: 'No rows.',
+});
+
+async function requiredFilter(input: Selection & { all: Maybe<boolean> }, table: DataTable): Promise<Filter> {
+  const filter = await filterOf(input, table);
+  if (filter && input.all)
+    throw new CliError('usage', '--all and --filter contradict each other.', 'Use one.');
+  if (filter || input.all) return filter ?? everyRow;
+  throw new CliError('usage', 'No rows are named.', 'Give --filter, such as --filter status=open, or --all.');
+}
+
+/** The rows that a change is about. They are counted only for a dry run or a question. */
+async function affected(n8n: N8n, table: DataTable, filter: Filter, ctx: Context): Promise<string> {
+  const isShown = ctx.dryRun || (ctx.effect === 'destructive' && !ctx.options.yes);
+  let total = 0;
+  if (isShown) for await (const _ of readRows(n8n, table, { filter })) total++;
+  return `${isShown ? count(total, 'row') : 'the matching rows'} of the data table ${label(table)}`;
+}
+
+export const update = defineHandler({
+  async run(input: Selection & BodyInput & { all: Maybe<boolean> }, ctx) {
+    const values = { ...(await readObject({ ...input, set: [] }, ctx)), ...setValues(input.set) };
+    const n8n = await ctx.n8n();
+    const table = await findTable(n8n, input.table);
+    const filter = await requiredFilter(input, table);
+    const cells = cellReader();
+    const data = toRow(values, table, cells, () => 'The change');
+    cells.finish();
+    if (Object.keys(data).length === 0) {
+      throw new CliError(
+        'usage',
+        'No values are given.',
+        'Give them with --set COLUMN=VALUE, --data or --file.',
+      );
+    }
+    // Without returnData, n8n answers "true" also where nothing matched.
+    const changed = await n8n.perform<Row[]>({
+      effect: 'write',
+      summary: `update ${await affected(n8n, table, filter, ctx)}`,
+      method: 'PATCH',
+      path: apiPath`/data-tables/${table.id}/rows/update`,
+      body: { filter, data, returnData: true },
+    });
+    if (changed.length > 0) return changed.map(arranger(table));
+    const message = `No row of the data table "${table.name}" matches, so nothing was changed.`;
+    throw new CliError(
+      'not_found',
+      message,
+      'Try the filter with `rows`, or add the row with `upsert-rows`.',
+    );
+  },
+  view: (changed) => `Updated ${count(changed.length, 'row')}.`,
+});
+
+export const remove = defineHandler({
+  async run(input: Selection & { all: Maybe<boolean> }, ctx) {
+    const n8n = await ctx.n8n();
+    const table = await findTable(n8n, input.table);
+    const filter = await requiredFilter(input, table);
+    const deleted = await n8n.perform<Row[]>({
+      effect: 'destructive',
+      summary: `delete ${await affected(n8n, table, filter, ctx)}`,
+      method: 'DELETE',
+      path: apiPath`/data-tables/${table.id}/rows/delete`,
+      query: { filter: JSON.stringify(filter), returnData: true },
+    });
+    return deleted.map(arranger(table));
+  },
+  view: (deleted) => `Deleted ${count(deleted.length, 'row')}.`,
+});

@@ -1,0 +1,125 @@
+import { CliError } from '../errors.ts';
+import { apiPath } from '../http/query.ts';
+import { largestPage, type N8n } from '../n8n/client.ts';
+import { label, type Named } from '../n8n/named.ts';
+import { count } from '../text.ts';
+import type { Filter } from './filter.ts';
+import { type Row, systemColumns } from './tables.ts';
+
+export interface RowQuery {
+  filter?: Filter | undefined;
+  search?: string | undefined;
+  /** `column:asc` or `column:desc`. */
+  sortBy?: string | undefined;
+  limit?: number | undefined;
+}
+
+/** Each page starts after the last id of the one before, so rows deleted meanwhile make it skip none. */
+async function* pagesById(n8n: N8n, path: string, { filter, search, limit }: RowQuery) {
+  let left = limit ?? Number.POSITIVE_INFINITY;
+  const pageAfter = (id: number) => {
+    const filters = [...(filter?.filters ?? []), { columnName: 'id', condition: 'gt', value: id }];
+    return n8n.get<{ data: Row[]; nextCursor?: string | null }>(path, {
+      limit: Math.min(largestPage, left),
+      sortBy: 'id:asc',
+      filter: JSON.stringify({ type: 'and', filters }),
+      search,
+    });
+  };
+  let pending: ReturnType<typeof pageAfter> | undefined = pageAfter(0);
+  while (pending) {
+    const { data, nextCursor }: Awaited<ReturnType<typeof pageAfter>> = await pending;
+    left -= data.length;
+    const last = data.at(-1);
+    // The server works on the next page while this one is written. Its failure is met when it is awaited.
+    pending = nextCursor && last && left > 0 ? pageAfter(Number(last.id)) : undefined;
+    pending?.catch(() => {});
+    yield data;
+  }
+}
+
+/** The rows of a table with their system columns, by id unless `sortBy` is given. */
+export async function* readRows(n8n: N8n, table: Named, query: RowQuery = {}): AsyncGenerator<Row> {
+  const { filter, search, sortBy, limit } = query;
+  const path = apiPath`/data-tables/${table.id}/rows`;
+  // n8n's filters do not nest, so "or" leaves no room for a condition on the id.
+  const pages =
+    sortBy || filter?.type === 'or'
+      ? n8n.pages<Row>(
+          path,
+          { filter: JSON.stringify(filter), search, sortBy: sortBy ?? 'id:asc' },
+          { limit },
+        )
+      : pagesById(n8n, path, query);
+  for await (const page of pages) yield* page;
+}
+
+/** One request's worth of rows. */
+export interface Batch {
+  rows: number;
+  body: Buffer;
+}
+
+/** Under the 1 MiB that nginx allows a request by default. */
+const largestBatchBytes = 900 * 1024;
+const largestBatchRows = 5000;
+
+/** Packs rows into request bodies, which take far less memory than the rows. */
+export async function* batchesOf(rows: AsyncIterable<Row> | Iterable<Row>): AsyncGenerator<Batch> {
+  let texts: string[] = [];
+  let bytes = 0;
+  const batch = () => ({ rows: texts.length, body: Buffer.from(`{"data":[${texts.join()}]}`) });
+  for await (const row of rows) {
+    const text = JSON.stringify(row);
+    const size = Buffer.byteLength(text) + 1;
+    if (texts.length === largestBatchRows || (texts.length > 0 && bytes + size > largestBatchBytes)) {
+      yield batch();
+      texts = [];
+      bytes = 0;
+    }
+    texts.push(text);
+    bytes += size;
+  }
+  if (texts.length > 0) yield batch();
+}
+
+/** n8n stores a batch whole or not at all. */
+export async function insertBatch(n8n: N8n, table: Named, { rows, body }: Batch): Promise<void> {
+  const summary = `add ${count(rows, 'row')} to the data table ${label(table)}`;
+  const path = apiPath`/data-tables/${table.id}/rows`;
+  const reply = await n8n.perform<{ insertedRows?: number }>({
+    effect: 'write',
+    summary,
+    method: 'POST',
+    path,
+    body,
+  });
+  if ((reply?.insertedRows ?? rows) !== rows) {
+    const message = `n8n counted ${reply.insertedRows} rows when asked to ${summary}.`;
+    throw new CliError('unknown', message, 'Look at the table before you repeat this.');
+  }
+}
+
+async function* withoutSystemColumns(rows: AsyncIterable<Row> | Iterable<Row>) {
+  for await (const row of rows) {
+    yield Object.fromEntries(
+      Object.entries(row).filter(([key]) => !systemColumns.some(({ name }) => name === key)),
+    );
+  }
+}
+
+/** Streams rows as `readRows` gives them into a table, and gives their number. */
+export async function insertRows(
+  n8n: N8n,
+  table: Named,
+  rows: AsyncIterable<Row> | Iterable<Row>,
+  onProgress?: (inserted: number) => void,
+): Promise<number> {
+  let inserted = 0;
+  for await (const batch of batchesOf(withoutSystemColumns(rows))) {
+    await insertBatch(n8n, table, batch);
+    inserted += batch.rows;
+    onProgress?.(inserted);
+  }
+  return inserted;
+}
