@@ -1,9 +1,13 @@
 import type { Context } from '../../core/context.ts';
 import type { WorkflowDocument } from '../../core/workflows/types.ts';
 
-/** Where the validator's gate goes. */
+/** Shows the validator's findings. Errors stop a workflow from being published, but not from being saved. */
 export async function checkWorkflow(
-  _workflow: WorkflowDocument & { name: string },
-  _flags: { validate: boolean; publish?: boolean | undefined },
-  _ctx: Context,
-): Promise<void> {}
+  workflow: WorkflowDocument & { name: string },
+  flags: { validate: boolean; publish?: boolean | undefined },
+  ctx: Context,
+): Promise<void> {
+  if (!flags.validate) return;
+  const { checkBeforeSaving } = await import('../../core/validate/gate.ts');
+  await checkBeforeSaving(workflow, { publishing: flags.publish ?? false, name: workflow.name }, ctx);
+}

@@ -1,0 +1,73 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Folders } from '../context.ts';
+import { readAsset } from '../installation.ts';
+import { closest } from '../suggest.ts';
+import { parseCatalog, type StoredPackage } from './catalog-file.ts';
+import { derive } from './derived.ts';
+import { type NodeType, packageOf, shortName, type TypeSummary } from './types.ts';
+
+const shippedFile = 'catalog/nodes.jsonl';
+
+export const userCatalogFile = (folders: Folders): string => join(folders.state, 'nodes.jsonl');
+
+export function userPackages(folders: Folders): StoredPackage[] {
+  const path = userCatalogFile(folders);
+  return existsSync(path) ? parseCatalog(readFileSync(path), path) : [];
+}
+
+/** Every known node type. Each is parsed when it is first asked for. */
+export class Catalog {
+  readonly summaries: TypeSummary[] = [];
+  private readonly packages: Map<string, StoredPackage>;
+  private readonly loaders = new Map<string, () => NodeType>();
+  private readonly loaded = new Map<string, NodeType>();
+
+  /** A later package takes the place of an earlier one of the same name. */
+  constructor(packages: StoredPackage[]) {
+    this.packages = new Map(packages.map((item) => [item.name, item]));
+    for (const { types } of this.packages.values()) {
+      for (const { summary, load } of types) {
+        this.summaries.push(summary);
+        this.loaders.set(summary.type, load);
+        for (const suffix of summary.derived ?? []) {
+          if (this.loaders.has(summary.type + suffix)) continue;
+          this.loaders.set(summary.type + suffix, () => derive(this.get(summary.type) as NodeType, suffix));
+        }
+      }
+    }
+  }
+
+  get(type: string): NodeType | undefined {
+    const known = this.loaded.get(type);
+    if (known) return known;
+    const fresh = this.loaders.get(type)?.();
+    if (fresh) this.loaded.set(type, fresh);
+    return fresh;
+  }
+
+  /** The package of this type and its version, if the catalog covers it. */
+  sourceOf(type: string): string | undefined {
+    const found = this.packages.get(packageOf(type));
+    return found && `${found.name} ${found.version}`;
+  }
+
+  /** The types with this short name, whatever the package and the letter case. */
+  named(type: string): string[] {
+    const name = shortName(type).toLowerCase();
+    return [...this.loaders.keys()].filter((known) => shortName(known).toLowerCase() === name);
+  }
+
+  closestTo(type: string): string | undefined {
+    const name = closest(shortName(type), [...this.loaders.keys()].map(shortName));
+    const candidates = name === undefined ? [] : this.named(name);
+    return candidates.find((known) => packageOf(known) === packageOf(type)) ?? candidates[0];
+  }
+}
+
+/** The shipped catalog, under the user's own where `folders` is given. */
+export const openCatalog = (folders?: Folders): Catalog =>
+  new Catalog([
+    ...parseCatalog(readAsset(shippedFile), shippedFile),
+    ...(folders ? userPackages(folders) : []),
+  ]);
