@@ -1,5 +1,6 @@
 import { defineCommand, type Noun } from '../../core/command.ts';
 import { bodyFields, limitField, waitFields, workflowArgument } from '../kit/fields.ts';
+import { edit } from './edit-spec.ts';
 import { documentFields, saveFields, selectionFields, validateField } from './fields.ts';
 
 export const nouns: Noun[] = [
@@ -139,6 +140,7 @@ export const commands = [
     },
     load: () => import('./update.ts'),
   }),
+  edit,
   defineCommand({
     path: ['workflows', 'publish'],
     aliases: ['activate'],

@@ -12,6 +12,8 @@ export const exportOnlyKeys: ReadonlySet<string> = new Set([
   'changed',
   'contentHash',
   'createdAt',
+  'differences',
+  'dryRun',
   'updatedAt',
   'homeProject',
   'instance',

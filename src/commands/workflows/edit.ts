@@ -1,0 +1,64 @@
+import { readBody } from '../../core/body.ts';
+import type { Context } from '../../core/context.ts';
+import { applyOperations } from '../../core/edit/apply.ts';
+import { readOperations } from '../../core/edit/operations.ts';
+import { CliError } from '../../core/errors.ts';
+import { capabilitiesOf } from '../../core/n8n/capabilities.ts';
+import { label } from '../../core/n8n/named.ts';
+import { withProgress } from '../../core/surroundings.ts';
+import type { Screen } from '../../core/view.ts';
+import { type Difference, diffWorkflows } from '../../core/workflows/diff.ts';
+import { toWorkflowDocument } from '../../core/workflows/document.ts';
+import { findWorkflow } from '../../core/workflows/lookup.ts';
+import { prepareUpdate } from '../../core/workflows/prepare.ts';
+import type { Workflow } from '../../core/workflows/types.ts';
+import { refuseUnsafeUpdate, updateWorkflow } from '../../core/workflows/update.ts';
+import { announceWebhooks } from './announce.ts';
+import { checkWorkflow } from './check.ts';
+import { differenceText } from './diff-view.ts';
+import { type EditFlags, operationsOfFlags } from './edit-flags.ts';
+import { savedLine, workflowColumns } from './views.ts';
+
+interface Input extends EditFlags {
+  workflow: string;
+  file: string | undefined;
+  data: string | undefined;
+  publish: boolean | undefined;
+  validate: boolean;
+  allowLoss: boolean | undefined;
+}
+
+type Edited = Workflow & { differences: Difference[]; dryRun?: true };
+
+export async function run(input: Input, ctx: Context): Promise<Edited> {
+  const listed = await readBody({ file: input.file, data: input.data }, ctx);
+  const fromList = listed === undefined ? [] : readOperations(listed);
+  const n8n = await ctx.n8n();
+  const current = await findWorkflow(n8n, input.workflow);
+  const operations = [...fromList, ...(await operationsOfFlags(input, current))];
+  if (operations.length === 0) {
+    throw new CliError('usage', 'No operation is given.', 'See `n8nctl workflows edit --help`.');
+  }
+
+  const edited = applyOperations(current, operations);
+  toWorkflowDocument(edited, 'The result of the edit');
+  await checkWorkflow(edited, input, ctx);
+  if (ctx.dryRun) {
+    const server = await capabilitiesOf(n8n);
+    refuseUnsafeUpdate(current, prepareUpdate(current, edited, server), server, input);
+    return { ...edited, differences: diffWorkflows(current, edited), dryRun: true };
+  }
+
+  const { workflow } = await withProgress(ctx.ui, 'Saving', () => updateWorkflow(n8n, current, edited, input));
+  if (input.publish) announceWebhooks(n8n, workflow);
+  return { ...workflow, differences: diffWorkflows(current, workflow) };
+}
+
+export function view(result: Edited, screen: Screen): string {
+  const { differences, dryRun } = result;
+  const verb = differences.length > 0 ? 'Edited' : 'No change in what runs in';
+  const outcome = dryRun ? `Dry run: ${label(result)} was left as it is.` : savedLine(verb, result);
+  return [differenceText(differences, screen), outcome].filter(Boolean).join('\n');
+}
+
+export const columns = workflowColumns;
