@@ -5,13 +5,17 @@ import { join } from 'node:path';
 import { bundle, root } from './bundle.mjs';
 
 const scratch = join(root, 'build/reference');
-await bundle({ reference: 'src/commands/reference.ts' }, { dir: scratch, entryFileNames: '[name].cjs', chunkFileNames: '[hash].cjs' });
+await bundle(
+  { reference: 'src/commands/reference.ts' },
+  { dir: scratch, entryFileNames: '[name].cjs', chunkFileNames: '[hash].cjs' },
+);
 const pages = createRequire(import.meta.url)(join(scratch, 'reference.cjs')).referencePages();
 rmSync(scratch, { recursive: true });
 
 const folder = join(root, 'docs/reference');
 const present = existsSync(folder) ? readdirSync(folder) : [];
-const isCurrent = (name) => present.includes(name) && readFileSync(join(folder, name), 'utf8') === pages[name];
+const isCurrent = (name) =>
+  present.includes(name) && readFileSync(join(folder, name), 'utf8') === pages[name];
 const outdated = [...new Set([...present, ...Object.keys(pages)])].filter((name) => !isCurrent(name));
 
 if (!process.argv.includes('--check')) {

@@ -9,7 +9,8 @@ const notice = '<!-- Generated from the command declarations by `npm run docs`. 
 const cell = (text: string) => text.replaceAll('|', '\\|');
 const shown = (specs: Spec[]) => specs.filter(({ hidden }) => !hidden);
 const codeList = (words: readonly string[]) => words.map((word) => `\`${word}\``).join(', ');
-const page = (...blocks: (string | false | undefined)[]) => `${[notice, ...blocks].filter(Boolean).join('\n\n')}\n`;
+const page = (...blocks: (string | false | undefined)[]) =>
+  `${[notice, ...blocks].filter(Boolean).join('\n\n')}\n`;
 
 function table(head: string[], rows: string[][]): string | undefined {
   const lines = [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.map(cell).join(' | ')} |`);
@@ -54,7 +55,12 @@ export function referencePages(): Record<string, string> {
     ...singles.map(({ path: [name], summary }) => [`[${name}](commands.md#${name})`, summary]),
   ];
   return {
-    'README.md': page('# Command reference', table(['Command', 'For'], contents), '## Global flags', fieldTable(globalFields)),
+    'README.md': page(
+      '# Command reference',
+      table(['Command', 'For'], contents),
+      '## Global flags',
+      fieldTable(globalFields),
+    ),
     'commands.md': page('# Commands without a noun', ...singles.map(section)),
     ...Object.fromEntries(catalog.nouns.map((noun) => [`${noun.name}.md`, nounPage(noun)])),
   };

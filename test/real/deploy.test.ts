@@ -4,16 +4,33 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { createUser } from '../support/cli.ts';
 import { newest, oldest, useN8n, versions } from '../support/n8n.ts';
-import { chain, link, node, schedule, set, stopWith, uniqueName, wait, webhook } from '../support/workflows.ts';
+import {
+  chain,
+  link,
+  node,
+  schedule,
+  set,
+  stopWith,
+  uniqueName,
+  wait,
+  webhook,
+} from '../support/workflows.ts';
 
 const versioned = (name, version, settings) =>
   chain(name, [webhook(name, { responseMode: 'lastNode' }), set('Answer', { version })], settings);
 
 /** Answers 200 at once, and then fails if the body asks for it. */
 function failsOnRequest(name) {
-  const condition = { id: 'c', leftValue: '={{ $json.body.fail }}', operator: { type: 'boolean', operation: 'true', singleValue: true } };
+  const condition = {
+    id: 'c',
+    leftValue: '={{ $json.body.fail }}',
+    operator: { type: 'boolean', operation: 'true', singleValue: true },
+  };
   const options = { caseSensitive: true, typeValidation: 'loose', version: 2 };
-  const check = node('Check', 'if', 2.2, { conditions: { options, combinator: 'and', conditions: [condition] }, options: {} });
+  const check = node('Check', 'if', 2.2, {
+    conditions: { options, combinator: 'and', conditions: [condition] },
+    options: {},
+  });
   const workflow = chain(name, [webhook(name), check, stopWith('Fail', '=order {{ $json.body.n }} is bad')]);
   workflow.nodes.push(set('Done', { n: '={{ $json.body.n }}' }));
   workflow.connections.Check.main.push([link('Done')]);
@@ -28,8 +45,12 @@ describe.each(versions)('n8n %s', (version) => {
     user = createUser(n8n.env);
   });
 
-  const create = (workflow, ...flags) => user.json(['workflows', 'create', '--file', '-', ...flags], { stdin: JSON.stringify(workflow) });
-  const update = (id, workflow, ...flags) => user.run(['workflows', 'update', id, '--file', '-', '-o', 'json', ...flags], { stdin: JSON.stringify(workflow) });
+  const create = (workflow, ...flags) =>
+    user.json(['workflows', 'create', '--file', '-', ...flags], { stdin: JSON.stringify(workflow) });
+  const update = (id, workflow, ...flags) =>
+    user.run(['workflows', 'update', id, '--file', '-', '-o', 'json', ...flags], {
+      stdin: JSON.stringify(workflow),
+    });
   const run = (...args) => user.run(['workflows', 'run', ...args, '-o', 'json']);
   const stored = (id) => n8n.api('GET', `/workflows/${id}`);
   const callWebhook = (path) => fetch(`${n8n.url}/webhook/${path}`, { method: 'POST' });
@@ -38,9 +59,13 @@ describe.each(versions)('n8n %s', (version) => {
 
   test('the instance tests well, and a wrong key or path is named', async () => {
     expect(await user.json(['instances', 'test'])).toMatchObject({ ok: true, version });
-    const wrongKey = await user.run(['instances', 'test', '-o', 'json'], { env: { N8N_API_KEY: 'not-the-key-at-all' } });
+    const wrongKey = await user.run(['instances', 'test', '-o', 'json'], {
+      env: { N8N_API_KEY: 'not-the-key-at-all' },
+    });
     expect([wrongKey.code, wrongKey.error.code]).toEqual([5, 'unauthorized']);
-    const wrongPath = await user.run(['instances', 'test', '-o', 'json'], { env: { N8N_URL: `${n8n.url}/elsewhere` } });
+    const wrongPath = await user.run(['instances', 'test', '-o', 'json'], {
+      env: { N8N_URL: `${n8n.url}/elsewhere` },
+    });
     expect([wrongPath.code, wrongPath.error.code]).toEqual([6, 'wrong_path']);
   });
 
@@ -72,7 +97,9 @@ describe.each(versions)('n8n %s', (version) => {
     const results = await Promise.all(bodies.map((body) => run(id, '--data', JSON.stringify(body))));
 
     for (const [n, { code, json }] of results.entries()) {
-      expect([code, json.status, json.response.status]).toEqual(bodies[n].fail ? [1, 'error', 200] : [0, 'success', 200]);
+      expect([code, json.status, json.response.status]).toEqual(
+        bodies[n].fail ? [1, 'error', 200] : [0, 'success', 200],
+      );
       if (bodies[n].fail) expect(json.error).toMatchObject({ node: 'Fail', message: `order ${n} is bad` });
       const execution = await n8n.api('GET', `/executions/${json.executionId}?includeData=true`);
       expect(execution.data.resultData.runData.Webhook[0].data.main[0][0].json.body).toEqual(bodies[n]);
@@ -81,14 +108,22 @@ describe.each(versions)('n8n %s', (version) => {
 
   test('get piped into update changes nothing, as JSON and as YAML', async () => {
     const name = uniqueName('round');
-    const source = { ...versioned(name, 'v0', { timezone: 'Asia/Tokyo', callerPolicy: 'any' }), tags: [{ name: 'kept' }] };
-    const { id } = await create({ ...source, description: 'About', staticData: { global: { seen: 3 } } }, '--publish');
+    const source = {
+      ...versioned(name, 'v0', { timezone: 'Asia/Tokyo', callerPolicy: 'any' }),
+      tags: [{ name: 'kept' }],
+    };
+    const { id } = await create(
+      { ...source, description: 'About', staticData: { global: { seen: 3 } } },
+      '--publish',
+    );
     const before = await stored(id);
     expect(before).toMatchObject({ staticData: { global: { seen: 3 } }, tags: [{ name: 'kept' }] });
 
     for (const format of [[], ['-o', 'yaml']]) {
       const { stdout } = await user.run(['workflows', 'get', id, ...format]);
-      expect((await user.json(['workflows', 'update', id, '--file', '-'], { stdin: stdout })).changed).toEqual([]);
+      expect(
+        (await user.json(['workflows', 'update', id, '--file', '-'], { stdin: stdout })).changed,
+      ).toEqual([]);
     }
     expect(await stored(id)).toEqual(before);
   });
@@ -99,12 +134,19 @@ describe.each(versions)('n8n %s', (version) => {
     const before = await create({ ...versioned(name, 'v0', settings), staticData: { global: { seen: 3 } } });
     const bare = versioned(name, 'v1');
     const nodes = bare.nodes.map(({ id: _id, webhookId: _webhookId, ...rest }) => rest);
-    expect((await update(name, { nodes, connections: bare.connections, staticData: { global: { seen: 0 } } })).code).toBe(0);
+    expect(
+      (await update(name, { nodes, connections: bare.connections, staticData: { global: { seen: 0 } } }))
+        .code,
+    ).toBe(0);
 
     const after = await stored(before.id);
     expect(after).toMatchObject({ name, settings, staticData: { global: { seen: 3 } }, active: false });
-    expect(after.nodes.map(({ id, webhookId }) => [id, webhookId])).toEqual(before.nodes.map(({ id, webhookId }) => [id, webhookId]));
-    const snapshots = readdirSync(join(user.home, 'state/snapshots'), { recursive: true }).filter((path) => path.includes(`${before.id}/`));
+    expect(after.nodes.map(({ id, webhookId }) => [id, webhookId])).toEqual(
+      before.nodes.map(({ id, webhookId }) => [id, webhookId]),
+    );
+    const snapshots = readdirSync(join(user.home, 'state/snapshots'), { recursive: true }).filter((path) =>
+      path.includes(`${before.id}/`),
+    );
     const file = join(user.home, 'state/snapshots', snapshots[0]);
     expect(JSON.parse(readFileSync(file, 'utf8')).workflow.nodes).toEqual(before.nodes);
     expect(statSync(file).mode & 0o777).toBe(0o600);
@@ -116,13 +158,27 @@ describe.each(versions)('n8n %s', (version) => {
     const saved = await update(id, versioned(name, 'draft'));
     if (savesDrafts) {
       expect(saved.code).toBe(0);
-      expect((await run(id)).json).toMatchObject({ draftAhead: true, response: { body: { version: 'live' } } });
-      expect((await run(id, '--draft')).json).toMatchObject({ draft: true, response: { body: { version: 'draft' } } });
+      expect((await run(id)).json).toMatchObject({
+        draftAhead: true,
+        response: { body: { version: 'live' } },
+      });
+      expect((await run(id, '--draft')).json).toMatchObject({
+        draft: true,
+        response: { body: { version: 'draft' } },
+      });
       await user.json(['workflows', 'update', id, '--name', `${name} renamed`]);
     } else {
       expect([saved.code, saved.error.code]).toEqual([4, 'publish_required']);
     }
-    const setting = await user.run(['workflows', 'update', id, '--set', 'settings.timezone=UTC', '-o', 'json']);
+    const setting = await user.run([
+      'workflows',
+      'update',
+      id,
+      '--set',
+      'settings.timezone=UTC',
+      '-o',
+      'json',
+    ]);
     expect([setting.code, setting.error.code]).toEqual([4, 'publish_required']);
     expect(await liveVersion(name)).toBe('live');
   });
@@ -153,7 +209,8 @@ describe.each(versions)('n8n %s', (version) => {
   });
 
   test('a schedule is published only if n8n registers it', async () => {
-    const every = (expression) => chain(uniqueName('cron'), [schedule({ field: 'cronExpression', expression }), set('Tick', {})]);
+    const every = (expression) =>
+      chain(uniqueName('cron'), [schedule({ field: 'cronExpression', expression }), set('Tick', {})]);
     expect((await create(every('0 3 1 1 *'), '--publish')).active).toBe(true);
     const { id } = await create(every('99 99 * * nonsense'));
     expect((await user.run(['workflows', 'publish', id, '--no-validate'])).code).toBe(1);
@@ -180,7 +237,10 @@ describe.each(versions)('n8n %s', (version) => {
     const calleeNodes = chain(uniqueName('callee'), [entry, stopWith('Inner', 'no price')]);
     // 1.x cannot publish a workflow that has only this trigger, and needs no publishing to call it.
     const callee = await create(calleeNodes, ...(version === oldest ? [] : ['--tag', tag]));
-    const call = node('Call', 'executeWorkflow', 1.2, { workflowId: { __rl: true, mode: 'id', value: callee.id }, options: {} });
+    const call = node('Call', 'executeWorkflow', 1.2, {
+      workflowId: { __rl: true, mode: 'id', value: callee.id },
+      options: {},
+    });
     const caller = await create(chain(tag, [webhook(tag), call]), '--tag', tag);
 
     expect((await user.json(['workflows', 'publish', '--tag', tag])).at(-1).id).toBe(caller.id);
@@ -195,35 +255,58 @@ describe.each(versions)('n8n %s', (version) => {
     if (version !== newest) return expect([archived.code, archived.error.code]).toEqual([5, 'unsupported']);
     expect(archived.json).toMatchObject({ isArchived: true, active: false });
     expect((await user.run(['workflows', 'publish', id])).code).toBe(4);
-    expect(await user.json(['workflows', 'unarchive', id])).toMatchObject({ isArchived: false, active: false });
+    expect(await user.json(['workflows', 'unarchive', id])).toMatchObject({
+      isArchived: false,
+      active: false,
+    });
   });
 
   test('files are taken as people have them, and keys that cannot be stored are named', async () => {
     const { nodes, connections } = versioned(uniqueName('file'), 'v0');
     const files = {
       'copied nodes.json': { nodes, connections, pinData: {}, meta: { instanceId: 'x' } },
-      'gallery.json': { workflow: { id: 7, name: 'From the gallery', nodes: [{ id: 1 }], workflow: { nodes, connections } } },
+      'gallery.json': {
+        workflow: { id: 7, name: 'From the gallery', nodes: [{ id: 1 }], workflow: { nodes, connections } },
+      },
       'windows.json': `\ufeff${JSON.stringify({ name: 'Größe', nodes, connections, settings: { timezone: 'DEFAULT' } }, null, 2).replaceAll('\n', '\r\n')}`,
       'flow.yaml': stringify({ name: 'As YAML', nodes, connections }),
     };
     const names = [];
     for (const [file, content] of Object.entries(files)) {
-      const { json, stderr } = await user.run(['workflows', 'create', '-f', user.write(file, content), '-o', 'json']);
+      const { json, stderr } = await user.run([
+        'workflows',
+        'create',
+        '-f',
+        user.write(file, content),
+        '-o',
+        'json',
+      ]);
       expect([json.nodes, stderr]).toEqual([nodes, '']);
       names.push(json.name);
     }
     expect(names).toEqual(['copied nodes', 'From the gallery', 'Größe', 'As YAML']);
-    expect((await user.json(['workflows', 'list', '--name', 'GRÖ'])).map(({ name }) => name)).toEqual(['Größe']);
+    expect((await user.json(['workflows', 'list', '--name', 'GRÖ'])).map(({ name }) => name)).toEqual([
+      'Größe',
+    ]);
 
-    const odd = { name: 'Odd', nodes: [{ ...nodes[1], color: '#f00' }], future: 1, settings: { novel: true } };
+    const odd = {
+      name: 'Odd',
+      nodes: [{ ...nodes[1], color: '#f00' }],
+      future: 1,
+      settings: { novel: true },
+    };
     const { code, stderr } = await user.run(['workflows', 'create', '--data', JSON.stringify(odd)]);
-    expect([code, stderr]).toEqual([0, expect.stringContaining('future, settings.novel, color of the node "Answer"')]);
+    expect([code, stderr]).toEqual([
+      0,
+      expect.stringContaining('future, settings.novel, color of the node "Answer"'),
+    ]);
   });
 
   test('a stale copy is a conflict, but saving one file again is not', async () => {
     const { id } = await create(versioned(uniqueName('stale'), 'v0'));
     const copy = await user.json(['workflows', 'get', id]);
-    const save = (file, name, ...flags) => user.run(['workflows', 'update', id, '-f', user.write(file, { ...copy, name }), ...flags]);
+    const save = (file, name, ...flags) =>
+      user.run(['workflows', 'update', id, '-f', user.write(file, { ...copy, name }), ...flags]);
     expect((await save('mine.json', 'first')).code).toBe(0);
     expect((await save('mine.json', 'second')).code).toBe(0);
     expect((await save('theirs.json', 'third')).code).toBe(4);
@@ -235,7 +318,14 @@ describe.each(versions)('n8n %s', (version) => {
     const workflow = failsOnRequest(uniqueName('edit'));
     workflow.nodes[3] = set('Done', { n: "={{ $('Webhook').first().json.body.n }}" });
     const before = await create(workflow);
-    const flags = ['--rename-node', "Webhook=It's in", '--disconnect', 'Check->Fail', '--set', 'Webhook.responseMode=lastNode'];
+    const flags = [
+      '--rename-node',
+      "Webhook=It's in",
+      '--disconnect',
+      'Check->Fail',
+      '--set',
+      'Webhook.responseMode=lastNode',
+    ];
     const after = await user.json(['workflows', 'edit', before.id, ...flags, '--publish']);
 
     expect(after.connections.Check.main).toEqual([[], [link('Done')]]);
@@ -247,37 +337,66 @@ describe.each(versions)('n8n %s', (version) => {
     const [first, second] = [uniqueName('a, b'), uniqueName('c')];
     const made = await n8n.api('POST', '/tags', { name: first });
     const { id } = await create(versioned(uniqueName('tagged'), 'v0'));
-    const names = async (...flags) => (await user.json(['workflows', 'tags', id, ...flags])).map(({ name }) => name).sort();
+    const names = async (...flags) =>
+      (await user.json(['workflows', 'tags', id, ...flags])).map(({ name }) => name).sort();
     expect(await names('--set', `${made.id},${second}`)).toEqual([first, second]);
-    expect((await user.json(['workflows', 'list', '--tag', `${made.id},${second}`])).map((found) => found.id)).toEqual([id]);
+    expect(
+      (await user.json(['workflows', 'list', '--tag', `${made.id},${second}`])).map((found) => found.id),
+    ).toEqual([id]);
     expect(await names('--remove', second)).toEqual([first]);
-    expect((await user.run(['workflows', 'tags', id, '--add', 'x'.repeat(25)])).stderr).toContain('1 to 24 characters');
+    expect((await user.run(['workflows', 'tags', id, '--add', 'x'.repeat(25)])).stderr).toContain(
+      '1 to 24 characters',
+    );
     expect(await names('--set', '')).toEqual([]);
   });
 
   test('a run passes path parameters, query, headers and method, and never the key', async () => {
-    const hook = webhook('orders/:id', { multipleMethods: true, httpMethod: ['GET', 'PUT'], responseMode: 'lastNode' });
+    const hook = webhook('orders/:id', {
+      multipleMethods: true,
+      httpMethod: ['GET', 'PUT'],
+      responseMode: 'lastNode',
+    });
     const { id } = await create(chain(uniqueName('request'), [hook]), '--publish');
     const flags = ['--param', 'id=7', '--query', 'q=x y+(z)', '-H', 'X-Trace: abc', '--data', '{"a":1}'];
     const { json } = await run(id, ...flags);
-    expect(json.response.body).toMatchObject({ params: { id: '7' }, query: { q: 'x y+(z)' }, headers: { 'x-trace': 'abc' }, body: { a: 1 } });
-    expect(JSON.stringify(await n8n.api('GET', `/executions/${json.executionId}?includeData=true`))).not.toContain(n8n.key);
+    expect(json.response.body).toMatchObject({
+      params: { id: '7' },
+      query: { q: 'x y+(z)' },
+      headers: { 'x-trace': 'abc' },
+      body: { a: 1 },
+    });
+    expect(
+      JSON.stringify(await n8n.api('GET', `/executions/${json.executionId}?includeData=true`)),
+    ).not.toContain(n8n.key);
     expect((await run(id)).error.message).toContain('needs a value for "id"');
     expect((await run(id, '--param', 'id=7', '--test')).error.message).toContain('is not listening');
   });
 
   test('a webhook that refuses the call is diagnosed', async () => {
-    const credential = await n8n.api('POST', '/credentials', { name: 'Hook auth', type: 'httpHeaderAuth', data: { name: 'X-Token', value: 'the-hook-secret-1234' } });
+    const credential = await n8n.api('POST', '/credentials', {
+      name: 'Hook auth',
+      type: 'httpHeaderAuth',
+      data: { name: 'X-Token', value: 'the-hook-secret-1234' },
+    });
     const name = uniqueName('auth');
-    const hook = { ...webhook(name, { authentication: 'headerAuth', responseMode: 'lastNode' }), credentials: { httpHeaderAuth: { id: credential.id, name: 'Hook auth' } } };
+    const hook = {
+      ...webhook(name, { authentication: 'headerAuth', responseMode: 'lastNode' }),
+      credentials: { httpHeaderAuth: { id: credential.id, name: 'Hook auth' } },
+    };
     await create(chain(name, [hook]), '--publish');
     expect((await run(name)).code).toBe(5);
-    const allowed = await user.run(['workflows', 'run', name, '--header-env', 'X-Token=TOKEN', '-o', 'json'], { env: { TOKEN: 'the-hook-secret-1234' } });
+    const allowed = await user.run(
+      ['workflows', 'run', name, '--header-env', 'X-Token=TOKEN', '-o', 'json'],
+      { env: { TOKEN: 'the-hook-secret-1234' } },
+    );
     expect([allowed.code, allowed.stdout.includes('the-hook-secret')]).toEqual([0, false]);
   });
 
   test('a run that n8n does not save is unknown, not a success', async () => {
-    const { id } = await create(versioned(uniqueName('unsaved'), 'v0', { saveDataSuccessExecution: 'none' }), '--publish');
+    const { id } = await create(
+      versioned(uniqueName('unsaved'), 'v0', { saveDataSuccessExecution: 'none' }),
+      '--publish',
+    );
     const { code, json } = await run(id);
     expect([code, json.status, json.response.status]).toEqual([7, 'unknown', 200]);
   });
@@ -315,7 +434,9 @@ describe.each(versions)('n8n %s', (version) => {
     expect(retried).toMatchObject({ status: 'success', mode: 'retry' });
     expect((await user.run(['executions', 'retry', executionId])).code).toBe(4);
 
-    expect((await user.json(['executions', 'list', '-w', name, '--status', 'error', '--since', '1h'])).length).toBe(2);
+    expect(
+      (await user.json(['executions', 'list', '-w', name, '--status', 'error', '--since', '1h'])).length,
+    ).toBe(2);
     await user.json(['executions', 'delete', executionId, '--yes']);
     expect((await user.run(['executions', 'get', executionId])).code).toBe(3);
   });
@@ -329,7 +450,9 @@ describe.each(versions)('n8n %s', (version) => {
       expect([code, json.workflowId, json.error.message]).toEqual([1, id, 'got hello']);
     }
 
-    const slow = await create(chain(uniqueName('slowdraft'), [node('Start', 'manualTrigger', 1), wait('Pause', 3600)]));
+    const slow = await create(
+      chain(uniqueName('slowdraft'), [node('Start', 'manualTrigger', 1), wait('Pause', 3600)]),
+    );
     for (const signal of ['SIGINT', 'SIGKILL']) {
       const { child, done } = user.spawn(['workflows', 'run', slow.id, '--draft']);
       await expect.poll(async () => (await temporaryCopies())[0]?.active, { timeout: 60_000 }).toBe(true);
@@ -345,7 +468,10 @@ describe.each(versions)('n8n %s', (version) => {
     const name = uniqueName('dry');
     const { id } = await create(versioned(name, 'v0'), '--publish');
     const file = user.write('dry.json', versioned(uniqueName('other'), 'v1'));
-    const state = () => Promise.all(['/workflows?limit=250', '/tags', `/executions?workflowId=${id}`].map((path) => n8n.api('GET', path)));
+    const state = () =>
+      Promise.all(
+        ['/workflows?limit=250', '/tags', `/executions?workflowId=${id}`].map((path) => n8n.api('GET', path)),
+      );
     const before = await state();
     const calls = [
       ['create', '-f', file, '--publish', '--tag', 'never'],
@@ -355,13 +481,16 @@ describe.each(versions)('n8n %s', (version) => {
       ['run', id, '--draft'],
       ...['run', 'clone', 'publish', 'unpublish', 'delete'].map((verb) => [verb, id]),
     ];
-    for (const call of calls) expect((await user.json(['workflows', ...call, '--dry-run'])).dryRun).toBe(true);
+    for (const call of calls)
+      expect((await user.json(['workflows', ...call, '--dry-run'])).dryRun).toBe(true);
     expect(await state()).toEqual(before);
   });
 
   test('parallel creates lose nothing, and 600 workflows list completely', async () => {
     const tiny = (name) => ({ name, nodes: [], connections: {}, settings: {} });
-    const made = await Promise.all(Array.from({ length: 12 }, (_, n) => create(tiny(`bulk ${n}`), '--no-validate')));
+    const made = await Promise.all(
+      Array.from({ length: 12 }, (_, n) => create(tiny(`bulk ${n}`), '--no-validate')),
+    );
     while (made.length < 600) made.push(await n8n.api('POST', '/workflows', tiny(`bulk ${made.length}`)));
     const { stdout } = await user.run(['workflows', 'list', '--name', 'bulk ', '-o', 'id']);
     expect(stdout.trim().split('\n').sort()).toEqual(made.map(({ id }) => id).sort());

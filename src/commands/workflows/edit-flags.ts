@@ -45,7 +45,11 @@ function readPlace(text: string, flag: string, chosen: string | undefined, names
   if (chosen !== undefined) return { node: chosen, rest: text };
   const node = names.filter((name) => text.startsWith(`${name}.`)).sort((a, b) => b.length - a.length)[0];
   if (node !== undefined) return { node, rest: text.slice(node.length + 1) };
-  throw new CliError('usage', `${flag} names no node of this workflow.`, `Add --node NAME, or write ${flag} 'NODE.path…'.`);
+  throw new CliError(
+    'usage',
+    `${flag} names no node of this workflow.`,
+    `Add --node NAME, or write ${flag} 'NODE.path…'.`,
+  );
 }
 
 /** Flags name nodes as they are called before the edit, so renames and removals come last. */
@@ -53,7 +57,10 @@ export async function operationsOfFlags(flags: EditFlags, workflow: WorkflowDocu
   const each = (flag: ListFlag, read: (text: string) => Operation) => (flags[flag] ?? []).map(read);
   const newNodes = await Promise.all((flags.addNode ?? []).map((text) => parseJson(text, '--add-node')));
   const additions = newNodes.flatMap((node) => readOperations({ op: 'addNode', node }));
-  const nodes = [...workflow.nodes, ...additions.flatMap((added) => (added.op === 'addNode' ? added.node : []))];
+  const nodes = [
+    ...workflow.nodes,
+    ...additions.flatMap((added) => (added.op === 'addNode' ? added.node : [])),
+  ];
   const names = nodes.map(({ name }) => name);
 
   const assignment = (text: string, flag: string) => {

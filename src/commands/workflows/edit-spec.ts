@@ -3,7 +3,8 @@ import { bodyFields, workflowArgument } from '../kit/fields.ts';
 import { saveFields } from './fields.ts';
 
 /** Over MCP the list of operations says all that these flags can. */
-const flag = (placeholder: string, help: string) => ({ type: 'list', placeholder, help, mcp: false }) as const;
+const flag = (placeholder: string, help: string) =>
+  ({ type: 'list', placeholder, help, mcp: false }) as const;
 
 export const edit = defineCommand({
   path: ['workflows', 'edit'],
@@ -28,7 +29,12 @@ export const edit = defineCommand({
         'removeNode, disableNode or enableNode {node}, renameNode {node,to}, connect or disconnect {from,to,output?,input?,type?}',
     },
     file: { ...bodyFields.file, mcp: false, help: 'JSON or YAML file with that list; - is stdin' },
-    node: { type: 'string', placeholder: 'NAME', mcp: false, help: 'The node that --set, --unset and --property are about' },
+    node: {
+      type: 'string',
+      placeholder: 'NAME',
+      mcp: false,
+      help: 'The node that --set, --unset and --property are about',
+    },
     set: flag('[NODE.]PATH=VALUE', 'Set a parameter'),
     unset: flag('[NODE.]PATH', 'Remove a parameter'),
     property: flag('[NODE.]KEY=VALUE', 'Set a property of the node itself, such as retryOnFail'),
@@ -39,7 +45,10 @@ export const edit = defineCommand({
     renameNode: flag('OLD=NEW', 'Rename a node'),
     disable: flag('NODE', 'Disable a node'),
     enable: flag('NODE', 'Enable a node'),
-    connect: flag("'FROM[:N]->TO[:N]'", 'Connect an output to an input; end with @ai_tool or the like for another type'),
+    connect: flag(
+      "'FROM[:N]->TO[:N]'",
+      'Connect an output to an input; end with @ai_tool or the like for another type',
+    ),
     disconnect: flag("'FROM[:N]->TO[:N]'", 'Remove a connection'),
     ...saveFields,
   },

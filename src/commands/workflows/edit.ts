@@ -49,7 +49,9 @@ export async function run(input: Input, ctx: Context): Promise<Edited> {
     return { ...edited, differences: diffWorkflows(current, edited), dryRun: true };
   }
 
-  const { workflow } = await withProgress(ctx.ui, 'Saving', () => updateWorkflow(n8n, current, edited, input));
+  const { workflow } = await withProgress(ctx.ui, 'Saving', () =>
+    updateWorkflow(n8n, current, edited, input),
+  );
   if (input.publish) announceWebhooks(n8n, workflow);
   return { ...workflow, differences: diffWorkflows(current, workflow) };
 }

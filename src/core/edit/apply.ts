@@ -12,13 +12,18 @@ export function nodeNamed({ nodes }: WorkflowDocument, name: string): WorkflowNo
   const found = nodes.find((node) => node.name === name) ?? nodes.find((node) => node.id === name);
   if (found) return found;
   const names = nodes.map((node) => node.name);
-  const hint = `${didYouMean(name, names)}Its nodes are ${someOf(names.map((known) => `"${known}"`), 30)}.`;
+  const hint = `${didYouMean(name, names)}Its nodes are ${someOf(
+    names.map((known) => `"${known}"`),
+    30,
+  )}.`;
   throw new CliError('not_found', `The workflow has no node "${name}".`, hint);
 }
 
 function refuseTakenName({ nodes }: WorkflowDocument, name: string): void {
   if (!nodes.some((node) => node.name === name)) return;
-  throw new CliError('refused', `The workflow already has a node "${name}".`, 'Choose another name.', { code: 'conflict' });
+  throw new CliError('refused', `The workflow already has a node "${name}".`, 'Choose another name.', {
+    code: 'conflict',
+  });
 }
 
 function parametersOf(workflow: WorkflowDocument, name: string): JsonObject {
@@ -53,7 +58,8 @@ function removeNode(workflow: WorkflowDocument, node: WorkflowNode): void {
 
 function addNode(workflow: WorkflowDocument, node: WorkflowNode): void {
   refuseTakenName(workflow, node.name);
-  const [x = -220, y = 0] = workflow.nodes.map(({ position = [0, 0] }) => position).sort((a, b) => b[0] - a[0])[0] ?? [];
+  const [x = -220, y = 0] =
+    workflow.nodes.map(({ position = [0, 0] }) => position).sort((a, b) => b[0] - a[0])[0] ?? [];
   workflow.nodes.push({ position: [x + 220, y], ...structuredClone(node) });
 }
 
@@ -73,7 +79,11 @@ function applyToNode(workflow: WorkflowDocument, operation: Extract<Operation, {
     case 'setProperty':
     case 'unsetProperty':
       if (/^(name|id)$/.test(operation.path)) {
-        throw new CliError('usage', `A node's ${operation.path} cannot be set like this.`, 'Rename a node with renameNode.');
+        throw new CliError(
+          'usage',
+          `A node's ${operation.path} cannot be set like this.`,
+          'Rename a node with renameNode.',
+        );
       }
       if (operation.op === 'setProperty') writePath(node, operation.path, operation.value);
       else removePath(node, operation.path);
@@ -105,7 +115,10 @@ function apply(workflow: WorkflowDocument, operation: Operation): void {
       return;
     case 'connect':
     case 'disconnect': {
-      const ends = { from: nodeNamed(workflow, operation.from).name, to: nodeNamed(workflow, operation.to).name };
+      const ends = {
+        from: nodeNamed(workflow, operation.from).name,
+        to: nodeNamed(workflow, operation.to).name,
+      };
       (operation.op === 'connect' ? connect : disconnect)(workflow.connections, { ...operation, ...ends });
       return;
     }
@@ -115,14 +128,19 @@ function apply(workflow: WorkflowDocument, operation: Operation): void {
 }
 
 /** A copy of the workflow with the operations applied in order. All that they do not name stays as it is. */
-export function applyOperations<T extends WorkflowDocument>(workflow: T, operations: readonly Operation[]): T {
+export function applyOperations<T extends WorkflowDocument>(
+  workflow: T,
+  operations: readonly Operation[],
+): T {
   const edited = structuredClone(workflow);
   for (const [index, operation] of operations.entries()) {
     try {
       apply(edited, operation);
     } catch (error) {
       if (!(error instanceof CliError) || operations.length === 1) throw error;
-      throw error.retold(`Operation ${index + 1} (${operation.op}) failed, so none was saved. ${error.message}`);
+      throw error.retold(
+        `Operation ${index + 1} (${operation.op}) failed, so none was saved. ${error.message}`,
+      );
     }
   }
   return edited;

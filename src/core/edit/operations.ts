@@ -34,7 +34,10 @@ export function readOperations(value: unknown): Operation[] {
 
   const { instancePath = '', keyword, message, params } = areOperations.errors?.[0] ?? {};
   const [, index, ...keys] = instancePath.split('/');
-  const subject = index === undefined ? 'The list of operations' : `${keys.length ? `"${keys.join('.')}" of o` : 'O'}peration ${Number(index) + 1}`;
+  const subject =
+    index === undefined
+      ? 'The list of operations'
+      : `${keys.length ? `"${keys.join('.')}" of o` : 'O'}peration ${Number(index) + 1}`;
   const problem =
     keyword === 'discriminator'
       ? 'has no known "op"'

@@ -10,7 +10,8 @@ const keysOf = (path: string): string[] =>
     .map((key) => key.replaceAll('\\.', '.'));
 
 const isContainer = (value: unknown): value is JsonObject => typeof value === 'object' && value !== null;
-const childOf = (parent: unknown, key: string) => (isContainer(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined);
+const childOf = (parent: unknown, key: string) =>
+  isContainer(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined;
 
 export const readPath = (root: JsonObject, path: string): unknown => keysOf(path).reduce(childOf, root);
 
@@ -28,7 +29,11 @@ export function writePath(root: JsonObject, path: string, value: unknown): void 
     const child = next === undefined ? value : (childOf(parent, key) ?? (/^\d+$/.test(next) ? [] : {}));
     if (next !== undefined && !isContainer(child)) {
       const here = keys.slice(0, depth + 1).join('.');
-      throw new CliError('usage', `"${here}" holds a plain value, which has no "${next}".`, `Set "${here}" as a whole.`);
+      throw new CliError(
+        'usage',
+        `"${here}" holds a plain value, which has no "${next}".`,
+        `Set "${here}" as a whole.`,
+      );
     }
     setOwn(parent, key, child);
     parent = child as JsonObject;

@@ -5,18 +5,27 @@ const codeKeys = new Set(['jsCode', 'functionCode', 'pythonCode', 'code', 'javas
 
 // `$('Name')`, `$items('Name', 0)`, `$node['Name']` and `$node.Name`. Python spells the `$` as `_`.
 const quoted = String.raw`(['"${'`'}])((?:\\.|(?!\2)[^\\\n])*)\2`;
-const byQuotedName = new RegExp(String.raw`((?<![\w$])[$_](?:items)?\(\s*|(?<![\w$])[$_]node(?:\?\.)?\[\s*)${quoted}(?=\s*[,)\]])`, 'g');
+const byQuotedName = new RegExp(
+  String.raw`((?<![\w$])[$_](?:items)?\(\s*|(?<![\w$])[$_]node(?:\?\.)?\[\s*)${quoted}(?=\s*[,)\]])`,
+  'g',
+);
 const byBareName = /((?<![\w$])[$_]node)\.([\p{ID_Continue}$]+)/gu;
 
 function renameInCode(code: string, from: string, to: string): string {
   // `}}` would end an expression, and `${` would start a substitution.
   const literal = (quote: string) =>
-    quote + to.replace(/[\\'"`]|\}(?=\})|\$(?=\{)|(?<=\})\}/g, (mark) => (/['"`]/.test(mark) && mark !== quote ? mark : `\\${mark}`)) + quote;
+    quote +
+    to.replace(/[\\'"`]|\}(?=\})|\$(?=\{)|(?<=\})\}/g, (mark) =>
+      /['"`]/.test(mark) && mark !== quote ? mark : `\\${mark}`,
+    ) +
+    quote;
   return code
     .replace(byQuotedName, (whole, opening: string, quote: string, name: string) =>
       name.replace(/\\(.)/g, '$1') === from ? opening + literal(quote) : whole,
     )
-    .replace(byBareName, (whole, root: string, name: string) => (name === from ? `${root}[${literal('"')}]` : whole));
+    .replace(byBareName, (whole, root: string, name: string) =>
+      name === from ? `${root}[${literal('"')}]` : whole,
+    );
 }
 
 function renameInValue(value: unknown, key: string, from: string, to: string): unknown {
@@ -28,7 +37,9 @@ function renameInValue(value: unknown, key: string, from: string, to: string): u
   }
   if (Array.isArray(value)) return value.map((item) => renameInValue(item, key, from, to));
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, renameInValue(item, name, from, to)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([name, item]) => [name, renameInValue(item, name, from, to)]),
+  );
 }
 
 const withKeyRenamed = <T extends JsonObject>(record: T, from: string, to: string): T =>

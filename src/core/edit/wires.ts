@@ -3,20 +3,28 @@ import { setOwn } from '../json.ts';
 import type { Connection, Connections } from '../workflows/types.ts';
 import type { Wire } from './operations.ts';
 
-const portsOf = (connections: Connections, name: string) => (Object.hasOwn(connections, name) ? connections[name] : undefined);
+const portsOf = (connections: Connections, name: string) =>
+  Object.hasOwn(connections, name) ? connections[name] : undefined;
 
-export function connect(connections: Connections, { from, to, output = 0, input = 0, type = 'main' }: Wire): void {
+export function connect(
+  connections: Connections,
+  { from, to, output = 0, input = 0, type = 'main' }: Wire,
+): void {
   const ports = portsOf(connections, from) ?? {};
   const outputs = Object.hasOwn(ports, type) ? (ports[type] ?? []) : [];
   setOwn(connections, from, ports);
   setOwn(ports, type, outputs);
   while (outputs.length <= output) outputs.push([]);
   const links = outputs[output] ?? [];
-  if (!links.some((link) => link.node === to && link.index === input)) outputs[output] = [...links, { node: to, type, index: input }];
+  if (!links.some((link) => link.node === to && link.index === input))
+    outputs[output] = [...links, { node: to, type, index: input }];
 }
 
 /** Takes links out and counts them. An output that is left empty keeps its place, or later ones would shift. */
-function removeLinks(ports: Connections[string], matches: (link: Connection, type: string, output: number) => boolean): number {
+function removeLinks(
+  ports: Connections[string],
+  matches: (link: Connection, type: string, output: number) => boolean,
+): number {
   let removed = 0;
   for (const [type, outputs] of Object.entries(ports)) {
     for (const [output, links] of outputs.entries()) {
@@ -32,9 +40,16 @@ function removeLinks(ports: Connections[string], matches: (link: Connection, typ
 /** Where the wire leaves out its output, input or type, any fits. */
 export function disconnect(connections: Connections, wire: Wire): void {
   const matches = (link: Connection, type: string, output: number) =>
-    link.node === wire.to && (wire.type ?? type) === type && (wire.output ?? output) === output && (wire.input ?? link.index) === link.index;
+    link.node === wire.to &&
+    (wire.type ?? type) === type &&
+    (wire.output ?? output) === output &&
+    (wire.input ?? link.index) === link.index;
   if (removeLinks(portsOf(connections, wire.from) ?? {}, matches) > 0) return;
-  throw new CliError('not_found', `"${wire.from}" has no such connection to "${wire.to}".`, 'See `n8nctl workflows graph`.');
+  throw new CliError(
+    'not_found',
+    `"${wire.from}" has no such connection to "${wire.to}".`,
+    'See `n8nctl workflows graph`.',
+  );
 }
 
 export function detach(connections: Connections, name: string): void {

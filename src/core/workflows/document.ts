@@ -4,13 +4,13 @@ import { shortenedMarker } from '../secrets.ts';
 import type { WorkflowDocument } from './types.ts';
 
 /** The template gallery wraps a workflow once or twice, and the editor's own API puts it under `data`. */
-function unwrap(value: unknown): unknown {
-  if (Array.isArray(value)) return value.length === 1 ? unwrap(value[0]) : value;
+export function unwrapWorkflow(value: unknown): unknown {
+  if (Array.isArray(value)) return value.length === 1 ? unwrapWorkflow(value[0]) : value;
   if (!isObject(value)) return value;
   const key = isObject(value.workflow) ? 'workflow' : isObject(value.data) ? 'data' : undefined;
   // A gallery entry has `nodes` of its own, which only list the node types that it uses.
   if (key === undefined || isObject(value.connections)) return value;
-  const inner = unwrap(value[key]);
+  const inner = unwrapWorkflow(value[key]);
   if (!isObject(inner)) return inner;
   return inner.name || typeof value.name !== 'string' ? inner : { ...inner, name: value.name };
 }
@@ -31,7 +31,7 @@ function shapeProblem({ nodes, connections, settings, name }: JsonObject): strin
 export function toWorkflowDocument(value: unknown, source: string): WorkflowDocument {
   const unusable = (message: string, hint: string) =>
     new CliError('usage', message, hint, { code: 'unreadable' });
-  const inner = unwrap(value);
+  const inner = unwrapWorkflow(value);
   if (Array.isArray(inner)) {
     throw unusable(
       `${source} holds a list of ${inner.length} items, not one workflow.`,
