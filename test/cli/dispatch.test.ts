@@ -10,7 +10,13 @@ const deleting = (effect) =>
     effect,
     input: {},
     load: async () => ({
-      run: async (_, ctx) => (await ctx.n8n()).perform({ effect: 'destructive', summary: 'delete it', method: 'DELETE', path: '/things/1' }),
+      run: async (_, ctx) =>
+        (await ctx.n8n()).perform({
+          effect: 'destructive',
+          summary: 'delete it',
+          method: 'DELETE',
+          path: '/things/1',
+        }),
     }),
   });
 
@@ -23,15 +29,20 @@ const sessionFor = (stub, ui = {}) => ({
 });
 
 test('the client refuses an operation above the declared effect', async () => {
-  await expect(dispatch(deleting('write'), {}, sessionFor(await createStub()))).rejects.toThrow('is declared as write');
+  await expect(dispatch(deleting('write'), {}, sessionFor(await createStub()))).rejects.toThrow(
+    'is declared as write',
+  );
 });
 
 test('on a terminal, a destructive call asks first and heeds the answer', async () => {
   const stub = await createStub();
   const questions = [];
-  const answering = (answer) => sessionFor(stub, { interactive: true, confirm: async (question) => questions.push(question) && answer });
+  const answering = (answer) =>
+    sessionFor(stub, { interactive: true, confirm: async (question) => questions.push(question) && answer });
 
-  await expect(dispatch(deleting('destructive'), {}, answering(false))).rejects.toMatchObject({ exitCode: 4 });
+  await expect(dispatch(deleting('destructive'), {}, answering(false))).rejects.toMatchObject({
+    exitCode: 4,
+  });
   stub.on('DELETE /api/v1/things/1', { id: '1' });
   expect((await dispatch(deleting('destructive'), {}, answering(true))).result).toEqual({ id: '1' });
   expect(questions).toEqual(Array(2).fill(`Delete it on 127.0.0.1:${stub.port}?`));

@@ -4,8 +4,20 @@ import { parse as parseYaml } from 'yaml';
 import { createUser, launcher, start } from '../support/cli.ts';
 import { createStub, page } from '../support/stub.ts';
 
-const workflow = (id, name) => ({ id, name, active: false, nodes: [], connections: {}, tags: [], updatedAt: '2027-01-01T00:00:00.000Z' });
-const workflows = [workflow('a1', '=SUM(A1), "quoted"'), workflow('b2', 'no'), workflow('c3', '\x1b]0;title\x07\x9b2J\rover\nnext')];
+const workflow = (id, name) => ({
+  id,
+  name,
+  active: false,
+  nodes: [],
+  connections: {},
+  tags: [],
+  updatedAt: '2027-01-01T00:00:00.000Z',
+});
+const workflows = [
+  workflow('a1', '=SUM(A1), "quoted"'),
+  workflow('b2', 'no'),
+  workflow('c3', '\x1b]0;title\x07\x9b2J\rover\nnext'),
+];
 
 async function listing(items = workflows) {
   const stub = (await createStub()).on('GET /api/v1/workflows', page(items), { times: Infinity });
@@ -15,32 +27,55 @@ async function listing(items = workflows) {
 
 test('every data format gives the same values back', async () => {
   const { list } = await listing();
-  const [json, jsonl, yaml, ids] = await Promise.all(['json', 'jsonl', 'yaml', 'id'].map((format) => list('-o', format)));
+  const [json, jsonl, yaml, ids] = await Promise.all(
+    ['json', 'jsonl', 'yaml', 'id'].map((format) => list('-o', format)),
+  );
   expect(JSON.parse(json)).toEqual(workflows);
-  expect(jsonl.trim().split('\n').map((line) => JSON.parse(line))).toEqual(workflows);
+  expect(
+    jsonl
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toEqual(workflows);
   expect(parseYaml(yaml, { version: '1.1' })).toEqual(workflows);
   expect(ids).toBe('a1\nb2\nc3\n');
-  for (const text of [json, jsonl, yaml, await list()]) expect(text.replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
+  for (const text of [json, jsonl, yaml, await list()])
+    expect(text.replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
 });
 
 test('a list of several batches is one valid document', async () => {
   const many = Array.from({ length: 620 }, (_, n) => workflow(`w${n}`, `name ${n}`));
   const { list } = await listing(many);
   expect(JSON.parse(await list('-o', 'json'))).toEqual(many);
-  expect(parseCsv(await list('-o', 'csv'), { columns: true }).map(({ id }) => id)).toEqual(many.map(({ id }) => id));
+  expect(parseCsv(await list('-o', 'csv'), { columns: true }).map(({ id }) => id)).toEqual(
+    many.map(({ id }) => id),
+  );
 });
 
 test('CSV cells stay text, and --columns picks fields in any format', async () => {
   const { list, user } = await listing();
-  expect(parseCsv(await list('-o', 'csv', '--columns', 'id,name')).slice(0, 2)).toEqual([['id', 'name'], ['a1', `'=SUM(A1), "quoted"`]]);
-  expect(JSON.parse(await list('-o', 'json', '--columns', 'id,state'))[0]).toEqual({ id: 'a1', state: 'unpublished' });
-  expect(await user.run(['workflows', 'list', '--columns', 'nmae'])).toMatchObject({ code: 2, stderr: expect.stringContaining('Did you mean "name"?') });
+  expect(parseCsv(await list('-o', 'csv', '--columns', 'id,name')).slice(0, 2)).toEqual([
+    ['id', 'name'],
+    ['a1', `'=SUM(A1), "quoted"`],
+  ]);
+  expect(JSON.parse(await list('-o', 'json', '--columns', 'id,state'))[0]).toEqual({
+    id: 'a1',
+    state: 'unpublished',
+  });
+  expect(await user.run(['workflows', 'list', '--columns', 'nmae'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Did you mean "name"?'),
+  });
 });
 
 test('--jq is real jq, and a broken filter stops a write before it is sent', async () => {
   const { list, user } = await listing();
-  expect(await list('--jq', '.[:2][] | [.id, (.updatedAt[:19] + "Z" | fromdate)] | @tsv')).toBe('a1\t1798761600\nb2\t1798761600\n');
-  expect((await user.run(['workflows', 'create', '--name', 'x', '--jq', '.[', '-o', 'json'])).error.code).toBe('jq');
+  expect(await list('--jq', '.[:2][] | [.id, (.updatedAt[:19] + "Z" | fromdate)] | @tsv')).toBe(
+    'a1\t1798761600\nb2\t1798761600\n',
+  );
+  expect(
+    (await user.run(['workflows', 'create', '--name', 'x', '--jq', '.[', '-o', 'json'])).error.code,
+  ).toBe('jq');
 });
 
 test('a reader that leaves early is no failure', async () => {
@@ -68,6 +103,9 @@ test.each([
 test('help is there at each level, with examples', async () => {
   const user = createUser();
   for (const args of [[], ['wf'], ['workflows', 'run', '--help'], ['help', 'instances', 'add']]) {
-    expect(await user.run(args)).toMatchObject({ code: 0, stdout: expect.stringMatching(/EXAMPLES\n {2}n8nctl /) });
+    expect(await user.run(args)).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/EXAMPLES\n {2}n8nctl /),
+    });
   }
 });

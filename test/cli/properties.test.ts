@@ -8,7 +8,12 @@ import { printable, printableJson } from '../../src/core/text.ts';
 import { formatDuration, parseDuration, parseMoment } from '../../src/core/time.ts';
 
 fc.configureGlobal({ seed: 20270102, numRuns: 200 });
-const anyText = fc.string({ unit: fc.oneof(fc.string({ unit: 'binary', maxLength: 1 }), fc.nat(0xa0).map((code) => String.fromCharCode(code))) });
+const anyText = fc.string({
+  unit: fc.oneof(
+    fc.string({ unit: 'binary', maxLength: 1 }),
+    fc.nat(0xa0).map((code) => String.fromCharCode(code)),
+  ),
+});
 
 test('printable text holds no control character, and printable JSON keeps its value', () => {
   fc.assert(
@@ -46,10 +51,15 @@ test('canonical JSON keeps the value and ignores the order of keys', () => {
 });
 
 test('any text either parses or gets an error for the user', async () => {
-  const soup = fc.array(fc.constantFrom(...'{}[]:,"\'&*!|>#- \n\t1a'), { maxLength: 30 }).map((marks) => marks.join(''));
+  const soup = fc
+    .array(fc.constantFrom(...'{}[]:,"\'&*!|>#- \n\t1a'), { maxLength: 30 })
+    .map((marks) => marks.join(''));
   await fc.assert(
     fc.asyncProperty(soup, fc.constantFrom('a.json', 'a.yaml', 'a'), async (text, name) => {
-      const failure = await parseDocument(text, name).then(() => undefined, (error) => error);
+      const failure = await parseDocument(text, name).then(
+        () => undefined,
+        (error) => error,
+      );
       expect(failure === undefined || failure instanceof CliError).toBe(true);
     }),
   );

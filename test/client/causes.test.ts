@@ -53,8 +53,12 @@ test('a private certificate fails until its CA is given, also through a proxy', 
   const [keyFile, caFile] = [join(folder, 'key.pem'), join(folder, 'ca.pem')];
   const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1'];
   const newKey = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1', '-nodes'];
-  execFileSync('openssl', ['req', '-x509', ...newKey, ...subject, '-keyout', keyFile, '-out', caFile], { stdio: 'ignore' });
-  const stub = await createStub((handle) => createHttpsServer({ key: readFileSync(keyFile), cert: readFileSync(caFile) }, handle));
+  execFileSync('openssl', ['req', '-x509', ...newKey, ...subject, '-keyout', keyFile, '-out', caFile], {
+    stdio: 'ignore',
+  });
+  const stub = await createStub((handle) =>
+    createHttpsServer({ key: readFileSync(keyFile), cert: readFileSync(caFile) }, handle),
+  );
   const url = `https://127.0.0.1:${stub.port}`;
   expect(await causeOf({ ...stub.env, N8N_URL: url })).toEqual([6, 'tls']);
 
@@ -64,7 +68,10 @@ test('a private certificate fails until its CA is given, also through a proxy', 
   proxy.server.on('connect', (request, client) => {
     tunnels.push(request.url);
     const server = connect(stub.port, '127.0.0.1', () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
-    client.on('error', () => {}).pipe(server.on('error', () => {})).pipe(client);
+    client
+      .on('error', () => {})
+      .pipe(server.on('error', () => {}))
+      .pipe(client);
   });
   const user = createUser();
   await user.register('private', { url, key: stubKey }, '--ca-file', caFile);

@@ -15,7 +15,9 @@ async function setUp() {
 test('every page is followed with its filters, compressed or not, and repeats are dropped', async () => {
   const { stub, user } = await setUp();
   const second = gzipSync(JSON.stringify(page([{ id: 'b' }, { id: 'c' }])));
-  stub.on(list, page([{ id: 'a' }, { id: 'b' }], 'next+/=')).on(list, reply(200, second, { 'content-encoding': 'gzip' }));
+  stub
+    .on(list, page([{ id: 'a' }, { id: 'b' }], 'next+/='))
+    .on(list, reply(200, second, { 'content-encoding': 'gzip' }));
   expect((await user.run(['workflows', 'list', '--active', '-o', 'id'])).stdout).toBe('a\nb\nc\n');
   expect(stub.requests[1].query).toMatchObject({ active: 'true', cursor: 'next+/=' });
 });
@@ -32,7 +34,10 @@ test('a read is repeated after a cut connection and after Retry-After', async ()
   const { stub, user } = await setUp();
   const arrivals = [];
   const noting = (answer) => (request, response) => arrivals.push(Date.now()) && answer(request, response);
-  stub.on(list, cut).on(list, noting(reply(429, {}, { 'retry-after': '1' }))).on(list, noting(reply(200, page([]))));
+  stub
+    .on(list, cut)
+    .on(list, noting(reply(429, {}, { 'retry-after': '1' })))
+    .on(list, noting(reply(200, page([]))));
   expect(await user.json(['workflows', 'list'])).toEqual([]);
   expect(arrivals[1] - arrivals[0]).toBeGreaterThan(950);
 });
@@ -51,7 +56,13 @@ test.each([
 
 test('api reaches only its own instance, and writes only with --yes', async () => {
   const { stub, user } = await setUp();
-  for (const path of [`${stub.url}/api/v1/tags`, '//127.0.0.1/tags', '/../../rest/login', '/a/%2E%2e/b', '/a/.\t./b']) {
+  for (const path of [
+    `${stub.url}/api/v1/tags`,
+    '//127.0.0.1/tags',
+    '/../../rest/login',
+    '/a/%2E%2e/b',
+    '/a/.\t./b',
+  ]) {
     expect((await user.run(['api', 'GET', path])).code, path).toBe(2);
   }
   expect((await user.run(['api', 'delete', '/tags/1'])).code).toBe(4);
@@ -64,7 +75,9 @@ test('api reaches only its own instance, and writes only with --yes', async () =
 
 test('a key that the server repeats is masked', async () => {
   const { stub, user } = await setUp();
-  stub.on('GET /api/v1/echo', reply(400, { message: `bad key ${stubKey}` })).on('GET /api/v1/echo', { key: stubKey }, { times: 2 });
+  stub
+    .on('GET /api/v1/echo', reply(400, { message: `bad key ${stubKey}` }))
+    .on('GET /api/v1/echo', { key: stubKey }, { times: 2 });
   for (const flags of [['-v'], [], ['--jq', '.key | ascii_upcase']]) {
     const { stdout, stderr } = await user.run(['api', 'GET', '/echo', ...flags]);
     expect((stdout + stderr).toLowerCase()).toMatch(/masked:wxyz/);
@@ -76,5 +89,8 @@ test('Ctrl-C ends a waiting request without a stack trace', async () => {
   const { stub, user } = await setUp();
   const { child, done } = user.spawn(['workflows', 'list']);
   stub.on(list, () => child.kill('SIGINT'));
-  expect(await done).toMatchObject({ code: 130, stderr: expect.stringMatching(/^Error: Cancelled\.\n.*\n$/) });
+  expect(await done).toMatchObject({
+    code: 130,
+    stderr: expect.stringMatching(/^Error: Cancelled\.\n.*\n$/),
+  });
 });

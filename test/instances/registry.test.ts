@@ -13,7 +13,12 @@ const storedIn = (user) => JSON.parse(readFileSync(registryOf(user), 'utf8'));
 test('the registry is private, and output shows no more than the end of a secret', async () => {
   const user = createUser({ GATE: 'gateway-secret-value-4321' });
   const added = await user.register('prod', { ...prod, key: `${key}\r\n` }, '--header-env', 'CF-Access=GATE');
-  expect(added).toMatchObject({ url: 'https://n8n.example.com/team', default: true, apiKey: '****9876', headers: { 'cf-access': '****4321' } });
+  expect(added).toMatchObject({
+    url: 'https://n8n.example.com/team',
+    default: true,
+    apiKey: '****9876',
+    headers: { 'cf-access': '****4321' },
+  });
   expect([user.home, registryOf(user)].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
   expect(storedIn(user)).toMatchObject({ version: 1, instances: [{ key: { value: key } }] });
 });
@@ -22,7 +27,11 @@ test('an update keeps the key, but a new URL needs it again and drops the header
   const user = createUser();
   await user.register('prod', prod, '--header', 'X-Gate: open');
   await user.json(['instances', 'update', 'prod', '--description', 'Live']);
-  expect(storedIn(user).instances[0]).toMatchObject({ key: { value: key }, description: 'Live', headers: { 'x-gate': 'open' } });
+  expect(storedIn(user).instances[0]).toMatchObject({
+    key: { value: key },
+    description: 'Live',
+    headers: { 'x-gate': 'open' },
+  });
 
   const move = ['instances', 'update', 'prod', '--url', 'https://other.example.com'];
   expect((await user.run(move)).code).toBe(2);
@@ -47,7 +56,17 @@ test('a corrupt registry is moved aside, and a newer one is left alone', async (
   expect(readdirSync(user.home)).toEqual([expect.stringMatching(/^instances\.json\.corrupt-\d{8}T\d{9}Z$/)]);
 
   writeFileSync(registryOf(user), '{"version":2}');
-  const newer = await user.run(['instances', 'add', 'a', '--url', prod.url, '--api-key-env', 'KEY', '-o', 'json']);
+  const newer = await user.run([
+    'instances',
+    'add',
+    'a',
+    '--url',
+    prod.url,
+    '--api-key-env',
+    'KEY',
+    '-o',
+    'json',
+  ]);
   expect([newer.code, newer.error.code, storedIn(user)]).toEqual([2, 'newer_format', { version: 2 }]);
 });
 
@@ -69,8 +88,19 @@ test('the registry is refused as an input file under any name', async () => {
 });
 
 test('a key typed as a flag is refused and not repeated', async () => {
-  const { code, stderr } = await createUser().run(['instances', 'add', 'a', '--url', prod.url, `--api-key=${key}`]);
-  expect([code, stderr.includes(key), stderr]).toEqual([2, false, expect.stringContaining('No flag takes a key')]);
+  const { code, stderr } = await createUser().run([
+    'instances',
+    'add',
+    'a',
+    '--url',
+    prod.url,
+    `--api-key=${key}`,
+  ]);
+  expect([code, stderr.includes(key), stderr]).toEqual([
+    2,
+    false,
+    expect.stringContaining('No flag takes a key'),
+  ]);
 });
 
 test('the instance is chosen by flag, variable, URL pair and default, and keys are never mixed', async () => {
@@ -78,7 +108,15 @@ test('the instance is chosen by flag, variable, URL pair and default, and keys a
   const user = createUser({ FROM_ENV: 'key-from-a-variable' });
   await user.register('stored', { url: `${stub.url}/stored`, key });
   await user.json(['instances', 'add', 'env', '--url', `${stub.url}/env`, '--api-key-env', 'FROM_ENV']);
-  await user.json(['instances', 'add', 'cmd', '--url', `${stub.url}/cmd`, '--api-key-command', 'echo key-from-a-command']);
+  await user.json([
+    'instances',
+    'add',
+    'cmd',
+    '--url',
+    `${stub.url}/cmd`,
+    '--api-key-command',
+    'echo key-from-a-command',
+  ]);
   const pair = { N8N_URL: `${stub.url}/pair`, N8N_API_KEY: 'key-of-the-pair' };
 
   const cases = [
@@ -95,7 +133,9 @@ test('the instance is chosen by flag, variable, URL pair and default, and keys a
   expect((await user.run(['workflows', 'list'], { env: { N8N_URL: pair.N8N_URL } })).code).toBe(2);
 });
 
-test.each(['n8n.example.com', 'ftp://example.com', 'https://me:secret@example.com', 'https://example.com/?a=1'])(
-  'the URL %s is refused',
-  (url) => expect(() => normaliseUrl(url, '--url')).toThrow(/--url must/),
-);
+test.each([
+  'n8n.example.com',
+  'ftp://example.com',
+  'https://me:secret@example.com',
+  'https://example.com/?a=1',
+])('the URL %s is refused', (url) => expect(() => normaliseUrl(url, '--url')).toThrow(/--url must/));

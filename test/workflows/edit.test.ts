@@ -12,7 +12,12 @@ const plain = { color: picocolors.createColors(false), width: Infinity };
 
 function sample() {
   const code = node('Code', 'code', 2, { jsCode: 'const a = 1;\nconst b = $("In").all();\nreturn b;' });
-  const workflow = chain('Sample', [webhook('10', {}, 'In'), node('If', 'if', 2.2), set('Yes', { a: "=In: {{ $('In').item.json.a }} {{ $node.In.json.b }} {{ $('Inner').item }}" }), code]);
+  const workflow = chain('Sample', [
+    webhook('10', {}, 'In'),
+    node('If', 'if', 2.2),
+    set('Yes', { a: "=In: {{ $('In').item.json.a }} {{ $node.In.json.b }} {{ $('Inner').item }}" }),
+    code,
+  ]);
   workflow.connections.If.main.push(null, [link('Code')]);
   return { ...workflow, future: { kept: true } };
 }
@@ -23,7 +28,9 @@ const expressionOf = (workflow) => workflow.nodes[2].parameters.assignments.assi
 test('a rename reaches connections, expressions and code, and nothing that only looks alike', () => {
   const edited = edit(sample(), { op: 'renameNode', node: 'In', to: "It's $1" });
   expect(Object.keys(edited.connections)).toEqual(["It's $1", 'If', 'Yes']);
-  expect(expressionOf(edited)).toBe(`=In: {{ $('It\\'s $1').item.json.a }} {{ $node["It's $1"].json.b }} {{ $('Inner').item }}`);
+  expect(expressionOf(edited)).toBe(
+    `=In: {{ $('It\\'s $1').item.json.a }} {{ $node["It's $1"].json.b }} {{ $('Inner').item }}`,
+  );
   expect(edited.nodes[3].parameters.jsCode).toContain(`$("It's $1")`);
 });
 
@@ -31,7 +38,10 @@ test('any new name gives a JavaScript literal of that name, and renaming back re
   const names = fc.string({ unit: fc.constantFrom(...'ab \'"`\\${}é'), minLength: 1 });
   fc.assert(
     fc.property(names, fc.constantFrom(...'\'"`'), (to, quote) => {
-      const before = chain('Two', [webhook('p', {}, 'In'), set('Out', { a: `={{ $(${quote}In${quote}) }}` })]);
+      const before = chain('Two', [
+        webhook('p', {}, 'In'),
+        set('Out', { a: `={{ $(${quote}In${quote}) }}` }),
+      ]);
       const renamed = edit(before, { op: 'renameNode', node: 'In', to });
       const [expression] = renamed.nodes[1].parameters.assignments.assignments[0].value.slice(3).split('}}');
       expect(new Function('$', `return ${expression}`)((name) => name)).toBe(to);
@@ -53,7 +63,11 @@ test('removing a node keeps the places of outputs, and all else', () => {
 
 test('flags become operations, and text stays text', async () => {
   const before = sample();
-  const flags = { set: ['In.path=20', 'In.options.responseCode=201'], connect: ['If:4->Yes'], setting: ['executionTimeout=60'] };
+  const flags = {
+    set: ['In.path=20', 'In.options.responseCode=201'],
+    connect: ['If:4->Yes'],
+    setting: ['executionTimeout=60'],
+  };
   const edited = applyOperations(before, await operationsOfFlags(flags, before));
   expect(edited.nodes[0].parameters).toMatchObject({ path: '20', options: { responseCode: 201 } });
   expect(edited.connections.If.main.slice(3)).toEqual([[], [link('Yes')]]);

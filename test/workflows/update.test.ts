@@ -15,8 +15,14 @@ const closed = (keys, more) => ({
 /** A server of the future, which takes one node key and one top-level key that no release has today. */
 function description() {
   const nodeKeys = ['id', 'name', 'type', 'typeVersion', 'position', 'parameters', 'webhookId', 'glow'];
-  const schema = closed(['name', 'connections', 'settings', 'mood'], { nodes: { type: 'array', items: closed(nodeKeys) } });
-  return { paths: { '/workflows/{workflowId}': { put: { requestBody: { content: { 'application/json': { schema } } } } } } };
+  const schema = closed(['name', 'connections', 'settings', 'mood'], {
+    nodes: { type: 'array', items: closed(nodeKeys) },
+  });
+  return {
+    paths: {
+      '/workflows/{workflowId}': { put: { requestBody: { content: { 'application/json': { schema } } } } },
+    },
+  };
 }
 
 async function setUp(workflow) {
@@ -27,7 +33,9 @@ async function setUp(workflow) {
   stub.on('GET /api/v1/openapi.yml', reply(200, stringify(description())), { times: Infinity });
   const user = createUser(stub.env);
   const update = (document, ...flags) =>
-    user.run(['workflows', 'update', 'w1', '-f', '-', '--no-validate', '-o', 'json', ...flags], { stdin: JSON.stringify(document) });
+    user.run(['workflows', 'update', 'w1', '-f', '-', '--no-validate', '-o', 'json', ...flags], {
+      stdin: JSON.stringify(document),
+    });
   const sentBody = () => JSON.parse(stub.requests.find(({ route }) => route.startsWith('PUT')).text);
   return { stub, stored, user, update, sentBody };
 }
@@ -42,7 +50,11 @@ test('what a server takes is read from the server, so keys of a newer n8n get th
 test('an update that would drop a stored key is refused', async () => {
   const { stored, update } = await setUp(chain('A', [{ ...set('Set', {}), extendsCredential: 'x' }]));
   const { code, error } = await update({ ...stored, name: 'B' });
-  expect([code, error.code, error.message]).toEqual([4, 'loss', expect.stringContaining('extendsCredential')]);
+  expect([code, error.code, error.message]).toEqual([
+    4,
+    'loss',
+    expect.stringContaining('extendsCredential'),
+  ]);
   expect((await update({ ...stored, name: 'B' }, '--allow-loss')).error.code).toBe('confirmation_required');
 });
 
@@ -55,7 +67,9 @@ test('no change is sent where the snapshot cannot be written', async () => {
 });
 
 test('a key inside a workflow is masked in output, and survives the way back', async () => {
-  const { stub, stored, user, update, sentBody } = await setUp(chain('A', [set('Set', { token: `Bearer ${stubKey}` })]));
+  const { stub, stored, user, update, sentBody } = await setUp(
+    chain('A', [set('Set', { token: `Bearer ${stubKey}` })]),
+  );
   const fetched = await user.json(['workflows', 'get', 'w1']);
   expect(JSON.stringify(fetched)).not.toContain(stubKey);
 
@@ -67,15 +81,34 @@ test('a key inside a workflow is masked in output, and survives the way back', a
 });
 
 test('an ambiguous name lists the candidates', async () => {
-  const stub = (await createStub()).on('GET /api/v1/workflows', page([{ id: 'a', name: 'Two of us' }, { id: 'b', name: 'Two of us' }, { id: 'c', name: 'Two of us too' }]));
+  const stub = (await createStub()).on(
+    'GET /api/v1/workflows',
+    page([
+      { id: 'a', name: 'Two of us' },
+      { id: 'b', name: 'Two of us' },
+      { id: 'c', name: 'Two of us too' },
+    ]),
+  );
   const { code, error } = await createUser(stub.env).run(['workflows', 'get', 'Two of us', '-o', 'json']);
   expect([code, error.details.candidates.map(({ id }) => id)]).toEqual([2, ['a', 'b']]);
 });
 
 test('a run of a version that is no longer the published one exits 7', async () => {
   const stub = await createStub();
-  const workflow = { id: 'w1', active: true, versionId: 'new', activeVersionId: 'new', ...chain('A', [webhook('hook')]) };
-  const execution = { id: '5', workflowId: 'w1', mode: 'webhook', status: 'success', workflowVersionId: 'old' };
+  const workflow = {
+    id: 'w1',
+    active: true,
+    versionId: 'new',
+    activeVersionId: 'new',
+    ...chain('A', [webhook('hook')]),
+  };
+  const execution = {
+    id: '5',
+    workflowId: 'w1',
+    mode: 'webhook',
+    status: 'success',
+    workflowVersionId: 'old',
+  };
   const withMarker = (request, response) => {
     const { headers } = stub.requests.find(({ route }) => route === 'POST /webhook/hook');
     const runData = { Webhook: [{ data: { main: [[{ json: { headers, webhookUrl: 'x' } }]] } }] };
@@ -85,7 +118,9 @@ test('a run of a version that is no longer the published one exits 7', async () 
   stub
     .on('GET /api/v1/workflows/w1', workflow, { times: 2 })
     .on('OPTIONS /webhook/hook', reply(204, '', { 'access-control-allow-methods': 'OPTIONS, POST' }))
-    .on('GET /api/v1/executions', (...args) => reply(200, page(isCalled() ? [execution] : []))(...args), { times: Infinity })
+    .on('GET /api/v1/executions', (...args) => reply(200, page(isCalled() ? [execution] : []))(...args), {
+      times: Infinity,
+    })
     .on('POST /webhook/hook', { message: 'Workflow was started' })
     .on('GET /api/v1/executions/5', withMarker);
   const user = createUser();
