@@ -1,11 +1,13 @@
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundle, root } from './bundle.mjs';
+import { licenceNotices } from './licences.mjs';
 
 const dir = join(root, 'dist');
 
 rmSync(dir, { recursive: true, force: true });
-await bundle(
+const chunks = await bundle(
   { main: 'src/main.ts' },
   { dir, entryFileNames: '[name].cjs', chunkFileNames: '[name]-[hash].cjs' },
 );
+writeFileSync(join(dir, 'LICENSES.txt'), licenceNotices(chunks));

@@ -4,13 +4,25 @@ import { plugins } from './plugins.mjs';
 
 export const root = resolve(import.meta.dirname, '..');
 
-/** Bundles one entry of src/ with every library it uses, and returns the written chunks. */
+/**
+ * undici's client names its fetch and HTTP/2 code, which is half of its size and is parsed on every
+ * start. n8nctl sends no FormData and never allows HTTP/2, so neither can run.
+ */
+const withoutUnusedUndici = {
+  name: 'without-unused-undici',
+  load: {
+    filter: { id: /undici[\\/]lib[\\/](web[\\/]fetch[\\/]body|dispatcher[\\/]client-h2)\.js$/ },
+    handler: () => 'module.exports = {};',
+  },
+};
+
+/** Bundles entries of src/ with every library that they use, and returns the written chunks. */
 export async function bundle(input, output) {
   const build = await rolldown({
     cwd: root,
     input,
     platform: 'node',
-    plugins: plugins(),
+    plugins: [...plugins(), withoutUnusedUndici],
     // jsonc-parser's "main" is a UMD file whose requires no bundler can follow.
     resolve: { mainFields: ['module', 'main'] },
     transform: { target: 'node20.19' },

@@ -14,13 +14,14 @@ import {
   extrasOf,
   fitKeys,
   fitNodes,
+  fitSettings,
   tagNamesOf,
   updateShape,
   withIdentity,
   withInputIndexes,
 } from './payload.ts';
 import { reportDifferences, warnNotStored } from './read-back.ts';
-import { givenSettings } from './settings.ts';
+import { settingChanges } from './settings.ts';
 import type { Workflow, WorkflowDocument, WorkflowNode } from './types.ts';
 import { isWebhook } from './webhooks.ts';
 
@@ -67,18 +68,14 @@ export async function createWorkflow(
     throw unsupportedError(n8n.instance, 'creating a workflow in a project');
   }
   const nodes = fitNodes(withIdentity(document.nodes), shape);
-  const settings = fitKeys(givenSettings(document.settings), shape.settings);
+  const settings = fitSettings(settingChanges({}, document.settings ?? {}, false), shape);
   const extras = fitKeys(extrasOf(document), shape);
   // Some keys, such as the description, are taken by PUT only.
   const later = fitKeys(
     Object.fromEntries(extras.dropped.map((key) => [key, document[key]])),
     updateShape(server),
   );
-  warnNotStored(n8n, name, [
-    ...later.dropped,
-    ...settings.dropped.map((key) => `settings.${key}`),
-    ...nodes.dropped,
-  ]);
+  warnNotStored(n8n, name, [...later.dropped, ...settings.dropped, ...nodes.dropped]);
 
   const content = {
     name,

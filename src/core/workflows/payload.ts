@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { isObject, type JsonObject } from '../json.ts';
 import type { Capabilities, Shape } from '../n8n/capabilities.ts';
 import { exportOnlyKeys, isEmptyValue } from './content.ts';
+import { editorOnlySettings } from './settings.ts';
 import type { Connections, WorkflowNode } from './types.ts';
 
 type ClosedShape = NonNullable<Shape>;
@@ -48,6 +49,12 @@ export function fitNodes(nodes: readonly WorkflowNode[], shape: ClosedShape) {
     kept: fitted.map(({ kept }) => kept),
     dropped: fitted.flatMap(({ kept, dropped }) => dropped.map((key) => `${key} of the node "${kept.name}"`)),
   };
+}
+
+export function fitSettings(settings: JsonObject, shape: ClosedShape) {
+  const writable = Object.keys(shape.settings ?? settings).filter((key) => !editorOnlySettings.includes(key));
+  const { kept, dropped } = fitKeys(settings, Object.fromEntries(writable.map((key) => [key, null])));
+  return { kept, dropped: dropped.map((key) => `settings.${key}`) };
 }
 
 const handledApart = new Set(['name', 'nodes', 'connections', 'settings', 'tags', 'staticData']);

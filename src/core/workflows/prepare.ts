@@ -1,7 +1,15 @@
 import { canonicalJson, type JsonObject } from '../json.ts';
 import type { Capabilities } from '../n8n/capabilities.ts';
 import { isEmptyValue } from './content.ts';
-import { extrasOf, fitKeys, fitNodes, updateShape, withIdentity, withInputIndexes } from './payload.ts';
+import {
+  extrasOf,
+  fitKeys,
+  fitNodes,
+  fitSettings,
+  updateShape,
+  withIdentity,
+  withInputIndexes,
+} from './payload.ts';
 import { givenSettings, settingChanges } from './settings.ts';
 import type { Workflow, WorkflowDocument } from './types.ts';
 
@@ -32,7 +40,7 @@ export function prepareUpdate(
   const shape = updateShape(server);
   const nodes = fitNodes(withIdentity(document.nodes, current.nodes), shape);
   const storedNodes = fitNodes(withIdentity(current.nodes, current.nodes), shape);
-  const settings = fitKeys(settingChanges(current.settings, document.settings ?? {}, exact), shape.settings);
+  const settings = fitSettings(settingChanges(current.settings, document.settings ?? {}, exact), shape);
 
   const wantedExtras: JsonObject = extrasOf(document);
   if (!isEmptyValue(current.description) && (document.description === '' || exact))
@@ -48,7 +56,7 @@ export function prepareUpdate(
     nodes: nodes.kept,
     connections: withInputIndexes(document.connections),
     // 1.x resets some of the settings that a PUT leaves out.
-    settings: { ...fitKeys(givenSettings(current.settings), shape.settings).kept, ...settings.kept },
+    settings: { ...fitSettings(givenSettings(current.settings), shape).kept, ...settings.kept },
     ...extras.kept,
   };
   const changedSettings = Object.keys(settings.kept).map((key) => `settings.${key}`);
@@ -65,7 +73,7 @@ export function prepareUpdate(
     changed,
     notStored: [
       ...extras.dropped,
-      ...settings.dropped.map((key) => `settings.${key}`),
+      ...settings.dropped,
       ...nodes.dropped.filter((key) => !lost.includes(key)),
     ],
     lost,

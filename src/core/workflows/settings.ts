@@ -8,6 +8,7 @@ const restingValues: JsonObject = {
   executionOrder: 'v0',
   callerPolicy: 'workflowsFromSameOwner',
   callerIds: '',
+  binaryMode: 'separate',
   availableInMCP: false,
   timeSavedPerExecution: 0,
   saveDataErrorExecution: 'all',
@@ -15,6 +16,9 @@ const restingValues: JsonObject = {
   saveManualExecutions: true,
   saveExecutionProgress: false,
 };
+
+/** n8n lists these as writable and answers 200, but only its editor can change them. */
+export const editorOnlySettings: readonly string[] = ['binaryMode', 'credentialResolverId'];
 
 const isUnset = (key: string, value: unknown) =>
   value === undefined ||
@@ -44,7 +48,8 @@ export function settingChanges(
 ): JsonObject {
   const changes: JsonObject = {};
   for (const [key, value] of Object.entries(givenSettings(wanted))) {
-    if (canonicalJson(stored?.[key]) !== canonicalJson(value)) changes[key] = value;
+    const now = stored?.[key] ?? (editorOnlySettings.includes(key) ? restingValues[key] : undefined);
+    if (canonicalJson(now) !== canonicalJson(value)) changes[key] = value;
   }
   for (const key of Object.keys(effectiveSettings(stored))) {
     const isCleared = isUnset(key, wanted[key]) && (exact || key in wanted);
