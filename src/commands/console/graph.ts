@@ -1,0 +1,62 @@
+import { existsSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { readBody } from '../../core/body.ts';
+import type { Context } from '../../core/context.ts';
+import { CliError } from '../../core/errors.ts';
+import { toDot, toMermaid } from '../../core/graph/diagrams.ts';
+import { toOutline } from '../../core/graph/outline.ts';
+import { type Picture, pictureOf, pictureOfExecution } from '../../core/graph/picture.ts';
+import { toSvg } from '../../core/graph/svg.ts';
+import { inputName } from '../../core/store/user-files.ts';
+import { toWorkflowDocument } from '../../core/workflows/document.ts';
+
+interface Input {
+  workflow: string | undefined;
+  execution: string | undefined;
+}
+
+/** A bare word is never a file, so that an id or a name means the same in every folder. */
+const namesFile = (text: string, ctx: Context) =>
+  text === '-' ||
+  /\.(json|ya?ml)$/i.test(text) ||
+  (/[./\\]/.test(text) && existsSync(resolve(ctx.cwd, text)));
+
+async function ofFile(file: string, ctx: Context): Promise<Picture> {
+  const document = toWorkflowDocument(await readBody({ file }, ctx), inputName(file));
+  return pictureOf(document.name || basename(inputName(file)), document);
+}
+
+async function findWorkflow(reference: string, ctx: Context) {
+  return (await import('../../core/workflows/lookup.ts')).findWorkflow(await ctx.n8n(), reference);
+}
+
+async function ofExecution(id: string, reference: string | undefined, ctx: Context): Promise<Picture> {
+  const hint = `Leave the workflow out: \`n8nctl workflows graph --execution ${id}\` draws it as it ran.`;
+  if (reference !== undefined && namesFile(reference, ctx)) {
+    throw new CliError('usage', 'An execution holds its own workflow, so it cannot colour a file.', hint);
+  }
+  const { getSettledExecution } = await import('../../core/executions/fetch.ts');
+  const execution = await getSettledExecution(await ctx.n8n(), id);
+  const isItsOwn = [undefined, execution.workflowId, execution.workflowData?.name].includes(reference);
+  if (!isItsOwn && (await findWorkflow(reference as string, ctx)).id !== execution.workflowId) {
+    throw new CliError('usage', `Execution ${id} is not one of "${reference}".`, hint);
+  }
+  return pictureOfExecution(execution);
+}
+
+export async function run({ workflow, execution }: Input, ctx: Context): Promise<Picture> {
+  if (execution !== undefined) return ofExecution(execution, workflow, ctx);
+  if (workflow === undefined) {
+    throw new CliError(
+      'usage',
+      'There is nothing to draw.',
+      'Name a workflow or a file, or give --execution ID.',
+    );
+  }
+  if (namesFile(workflow, ctx)) return ofFile(workflow, ctx);
+  const found = await findWorkflow(workflow, ctx);
+  return pictureOf(found.name, found);
+}
+
+export const view = toOutline;
+export const formats = { svg: (picture: Picture) => toSvg(picture), mermaid: toMermaid, dot: toDot };

@@ -1,0 +1,154 @@
+import stringWidth from 'fast-string-width';
+import { oneLine, shorten } from '../text.ts';
+import { card, type Layout, layOut, type Point, type Wire } from './layout.ts';
+import type { Picture, PictureNode } from './picture.ts';
+import { captionOf, causeAt, isSubNodeEdge, stateColours, titleOf } from './words.ts';
+
+const lightStates = Object.entries(stateColours)
+  .map(
+    ([state, [fill, stroke]]) =>
+      `.${state} rect{fill:${fill};stroke:${stroke}}.${state} circle{fill:${stroke}}`,
+  )
+  .join('\n');
+
+const style = `
+text{font:11px system-ui,-apple-system,"Segoe UI",Inter,Helvetica,sans-serif;fill:#59616e}
+.page{fill:#fbfbfc}
+.name{font-size:13px;font-weight:600;fill:#1b1f27}
+.node rect{fill:#fff;stroke:#b4bac5;stroke-width:1.25}
+.node path{fill:none;stroke:#fff;stroke-width:1.75;stroke-linecap:round;stroke-linejoin:round}
+${lightStates}
+.error rect,.marked rect{stroke-width:2.5}
+.marked rect{stroke:#bf8700}
+.skipped .name,.disabled .name{fill:#59616e;font-weight:400}
+.disabled rect,.missing rect,.sub{stroke-dasharray:5 4}
+.wire{fill:none;stroke:#8a92a0;stroke-width:1.5;marker-end:url(#arrow)}
+.wire.taken{stroke:#1a7f43;marker-end:url(#arrow-taken)}
+#arrow{fill:#8a92a0}#arrow-taken{fill:#1a7f43}
+.halo{stroke:#fbfbfc;stroke-width:4}
+@media (prefers-color-scheme:dark){
+text,.skipped .name,.disabled .name{fill:#a0a8b5}
+.page{fill:#12151b}.halo{stroke:#12151b}.name{fill:#e8ebf0}
+.node rect{fill:#1d222b;stroke:#4a5361}
+.success rect{fill:#13271c;stroke:#3fb26b}
+.error rect,.missing rect{fill:#341a1d;stroke:#f4757b}
+.unfinished rect{fill:#2e2510;stroke:#dcaa3c}.marked rect{stroke:#dcaa3c}
+.skipped rect,.disabled rect{fill:#161a21;stroke:#363d49}
+.wire{stroke:#697282}#arrow{fill:#697282}.wire.taken{stroke:#3fb26b}#arrow-taken{fill:#3fb26b}
+}`;
+
+/** XML also forbids two noncharacters and halves of a surrogate pair. */
+const xml = (text: string) =>
+  oneLine(text)
+    .replace(/[\ufffe\uffff]|\p{Surrogate}/gu, '\ufffd')
+    .replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
+
+/** An SVG cannot measure text, so this counts in average letters, with more for the wide ones. */
+function fit(text: string, letters: number): string {
+  const characters = [...oneLine(text.slice(0, letters * 4))];
+  let used = 0;
+  const end = characters.findIndex((character) => {
+    used += /[A-HJ-Zmw@]/.test(character)
+      ? 1.35
+      : /[ijlrtf .,'I]/.test(character)
+        ? 0.6
+        : stringWidth(character);
+    return used > letters;
+  });
+  return end < 0 ? characters.join('') : `${characters.slice(0, end - 1).join('')}…`;
+}
+
+const at = ({ x, y }: Point) => `${Math.round(x)} ${Math.round(y)}`;
+
+function curve(points: Point[]): string {
+  const bends = points.map((point, index) => {
+    const before = points[index - 1];
+    if (!before) return `M${at(point)}`;
+    const x = (before.x + point.x) / 2;
+    return `C${at({ x, y: before.y })} ${at({ x, y: point.y })} ${at(point)}`;
+  });
+  return bends.join('');
+}
+
+/** The line, and where its label goes. A line that leads back joins its nodes below their middles. */
+function course(from: Point, to: Point, via: Point[]): { path: string; label: Point } {
+  if (from === to) {
+    const top = (dx: number, dy: number) => ({ x: from.x + dx, y: from.y - card.height / 2 - dy });
+    const path = `M${at(top(24, 0))}C${at(top(24, 28))} ${at(top(-24, 28))} ${at(top(-24, 0))}`;
+    return { path, label: top(52, 6) };
+  }
+  const [reach, drop] = to.x > from.x ? [card.width / 2, 0] : [-card.width / 2, 16];
+  const start = { x: from.x + reach, y: from.y + drop };
+  const end = { x: to.x - reach, y: to.y + drop };
+  // Between neighbours one curve is smoother than two. In a column, a line stays level so as to clear the cards.
+  const level = via.flatMap((point, index) =>
+    index % 2 === 1 ? [-reach, reach].map((dx) => ({ x: point.x + dx, y: point.y })) : [],
+  );
+  const points = [start, ...(via.length % 2 === 1 ? level : via), end];
+  const next = points[1] as Point;
+  return {
+    path: curve(points),
+    label: { x: (start.x + next.x) / 2, y: (start.y + next.y) / 2 + (drop ? 14 : -5) },
+  };
+}
+
+function drawWire({ from, to, edges, via }: Wire, { centres }: Layout) {
+  const { path, label } = course(centres.get(from) as Point, centres.get(to) as Point, via);
+  const classes = ['wire', edges.every(isSubNodeEdge) && 'sub', edges.some(({ items }) => items) && 'taken'];
+  const words = xml(fit([...new Set(edges.flatMap((edge) => edge.label || []))].join(', '), 12));
+  const text = (name: string) =>
+    `<text class="${name}" transform="translate(${at(label)})" text-anchor="middle">${words}</text>`;
+  return {
+    line: `<path class="${classes.filter(Boolean).join(' ')}" d="${path}"/>`,
+    label: words && text('halo') + text('label'),
+  };
+}
+
+const badges: Partial<Record<PictureNode['state'], string>> = {
+  success: 'M-4 0l3 3 5-6',
+  error: 'M-3-3l6 6m0-6l-6 6',
+  unfinished: 'M0-4v4l3 2',
+};
+
+function drawNode(picture: Picture, node: PictureNode, centre: Point, isMarked: boolean): string {
+  const corner = { x: centre.x - card.width / 2, y: centre.y - card.height / 2 };
+  const tip = [node.name, captionOf(node), causeAt(picture, node)].filter(Boolean).join(' — ');
+  const badge = badges[node.state];
+  return [
+    `<g class="node ${node.state}${isMarked ? ' marked' : ''}" transform="translate(${at(corner)})">`,
+    `<title>${xml(shorten(tip, 500))}</title>`,
+    `<rect width="${card.width}" height="${card.height}" rx="10"/>`,
+    `<text class="name" x="12" y="24">${xml(fit(node.name, 20))}</text>`,
+    `<text x="12" y="42">${xml(fit(captionOf(node), 25))}</text>`,
+    badge ? `<g transform="translate(${card.width - 4} 4)"><circle r="9"/><path d="${badge}"/></g>` : '',
+    '</g>',
+  ].join('');
+}
+
+const arrow = (id: string) =>
+  `<marker id="${id}" markerWidth="6" markerHeight="6" refX="6" refY="3" orient="auto"><path d="M0 0L6 3L0 6z"/></marker>`;
+
+/** A picture that follows the reader's light or dark setting. `marked` names a node to point out. */
+export function toSvg(picture: Picture, layout = layOut(picture), marked?: string): string {
+  const [width, height] = [layout.width, layout.height].map((length) => Math.max(Math.ceil(length), 1));
+  const wires = layout.wires.map((wire) => drawWire(wire, layout));
+  const nodes = picture.nodes.map((node) =>
+    drawNode(
+      picture,
+      node,
+      layout.centres.get(node.name) as Point,
+      node.name === marked && node.state !== 'error',
+    ),
+  );
+  return [
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img">`,
+    `<title>${xml(titleOf(picture))}</title>`,
+    `<style>${style}</style>`,
+    `<defs>${arrow('arrow')}${arrow('arrow-taken')}</defs>`,
+    '<rect class="page" width="100%" height="100%"/>',
+    ...wires.map(({ line }) => line),
+    ...wires.flatMap(({ label }) => label || []),
+    ...nodes,
+    '</svg>',
+  ].join('\n');
+}
