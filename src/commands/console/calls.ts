@@ -1,0 +1,66 @@
+import { Readable } from 'node:stream';
+import { commandName, type Spec } from '../../core/command.ts';
+import type { Session } from '../../core/context.ts';
+import { CliError } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { gather, isStream } from '../../core/streams.ts';
+import { dispatch } from '../kit/dispatch.ts';
+import type { Answer, Command } from './protocol.ts';
+
+const settings = ['alias', 'url', 'apiKey', 'description', 'policy', 'webhookUrl', 'default'];
+
+/** All that a request can reach. No field here names a file, a variable or a program. */
+const offered: Record<Command, readonly string[]> = {
+  'instances list': [],
+  'instances add': settings,
+  'instances update': settings,
+  'instances remove': ['alias'],
+  'instances use': ['alias'],
+  'instances test': ['alias'],
+  'workflows graph': ['instance', 'workflow', 'execution'],
+};
+
+export const isOffered = (name: string): name is Command => Object.hasOwn(offered, name);
+
+function checkFields(name: Command, fields: JsonObject): void {
+  const hint = `It takes ${offered[name].join(', ') || 'no fields'}. The command line has the rest.`;
+  const refuse = (message: string) => new CliError('usage', message, hint);
+  for (const [key, value] of Object.entries(fields)) {
+    if (!offered[name].includes(key)) throw refuse(`The console does not offer "${key}" for ${name}.`);
+    if ((key === 'apiKey' || key === 'instance') && typeof value !== 'string')
+      throw refuse(`"${key}" must be text.`);
+    // Any other text could be taken for a file.
+    if (key === 'workflow' && !/^\w[\w-]*$/.test(String(value))) throw refuse('"workflow" must be an id.');
+  }
+}
+
+/** Runs an offered command as the command line would. `config` is the trigger file of this launch. */
+export function caller(base: Session, config: string | undefined) {
+  return async <Result>(name: Command, fields: JsonObject): Promise<Answer<Result>> => {
+    checkFields(name, fields);
+    const spec = base.tree.commands.find((candidate) => commandName(candidate) === name) as Spec;
+    const { instance, apiKey, ...input } = fields as JsonObject & { instance?: string; apiKey?: string };
+    const key = apiKey?.trim();
+    if (key) input.apiKeyStdin = true;
+    if ('config' in spec.input) input.config = config;
+
+    const warnings: string[] = [];
+    const session: Session = {
+      ...base,
+      stdin: key ? () => Readable.from([Buffer.from(key)]) : undefined,
+      options: { instance, dryRun: base.options.dryRun, timeoutMs: base.options.timeoutMs },
+      ui: {
+        ...base.ui,
+        interactive: false,
+        note() {},
+        warn: (text) => void warnings.push(text),
+        progress: () => ({ update() {}, count() {}, stop() {} }),
+      },
+    };
+    const { result, exitCode } = await dispatch(spec, input, session);
+    const whole = isStream(result) ? await gather(result) : result;
+    return { result: whole as Result, exitCode: exitCode(), warnings };
+  };
+}
+
+export type Call = ReturnType<typeof caller>;
