@@ -33,6 +33,7 @@ export class Batch {
   }
 
   private claimRoutes({ nodes }: WorkflowDocument, owner: Claim['owner']): Finding[] {
+    if (!nodes.some(isWebhook)) return [];
     return nodes.flatMap((node, index) => {
       if (!isWebhook(node) || typeof (node.parameters?.path ?? '') !== 'string') return [];
       const { path, httpMethod, multipleMethods } = node.parameters ?? {};

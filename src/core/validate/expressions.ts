@@ -102,6 +102,7 @@ function checkTemplate(text: string, pieces: Piece[], path: Path, check: TextChe
 function checkExpression(text: string, path: Path, check: TextCheck): void {
   const pieces = piecesOf(text);
   checkTemplate(text, pieces, path, check);
+
   const around = textAround(text, pieces);
   if (!around.includes('}}')) return;
   if (singleOpening.test(around) || around.split('}').length > around.split('{').length) {

@@ -10,6 +10,8 @@ import type { NodeNames } from './slips.ts';
 /** A node with what the catalog knows about it, and its connections. */
 export interface Vertex {
   node: WorkflowNode;
+  /** The type without its package, if that is n8n-nodes-base. */
+  baseName: string | undefined;
   known: NodeType | undefined;
   /** These four are missing where the type or the version is unknown. */
   variant?: Variant;
@@ -36,7 +38,9 @@ export interface Wire {
   position: number;
 }
 
-export const is = ({ node }: Vertex, name: string): boolean => node.type === `${basePackage}.${name}`;
+const basePrefix = `${basePackage}.`;
+
+export const is = ({ baseName }: Vertex, name: string): boolean => baseName === name;
 
 export const pathOfWire = ({ from, type, output, position }: Wire): Path => [
   'connections',
@@ -57,6 +61,7 @@ export function toVertex(node: WorkflowNode, index: number, catalog: Catalog, fi
   const hasErrorOutput = outputs && node.onError === 'continueErrorOutput';
   return {
     node,
+    baseName: node.type.startsWith(basePrefix) ? node.type.slice(basePrefix.length) : undefined,
     known,
     variant,
     scope,
@@ -87,7 +92,8 @@ export function connect(
     });
   }
 
-  for (const [source, byType] of Object.entries(connections)) {
+  for (const source in connections) {
+    const byType = connections[source];
     const from = byName.get(source);
     if (!from) {
       dangling(
@@ -98,8 +104,8 @@ export function connect(
         false,
       );
     }
-    for (const [type, outputs] of Object.entries(byType)) {
-      outputs.forEach((targets, output) => {
+    for (const type in byType) {
+      byType[type]?.forEach((targets, output) => {
         targets?.forEach((target, position) => {
           const to = byName.get(target.node);
           if (!to) {

@@ -17,7 +17,8 @@ export interface SyntaxFault {
 
 function compiles(code: string): boolean {
   try {
-    new Script(`(async function () {${code}\n})`);
+    // In a declaration V8 only checks the syntax. In parentheses it would also generate bytecode.
+    new Script(`async function body() {${code}\n}`);
     return true;
   } catch {
     return false;

@@ -12,13 +12,13 @@ export interface NodeReference {
   isGuarded: boolean;
 }
 
-const mention = /\$(?:(?:items)?\s*\(|node\s*\[)\s*(?:'([^'\\\n]*)'|"([^"\\\n]*)")?|\$node\b/g;
+const mention = /\$(?:(?:items)?\s*\(|node\s*\[)\s*(['"`])(?:([^\\\n]{0,200}?)\1)?|\$node\s*\??\.([\w$]*)/g;
 
 /** A quick look that spares most code the parser: false means that it names no node outside `names`. */
 export function mayNameOthers(code: string, names: ReadonlySet<string>): boolean {
   mention.lastIndex = 0;
   for (let match = mention.exec(code); match; match = mention.exec(code)) {
-    if (!names.has(match[1] ?? match[2] ?? '')) return true;
+    if (!names.has(match[2] ?? match[3] ?? '')) return true;
   }
   return false;
 }

@@ -23,38 +23,44 @@ const isBlank = (value: unknown) =>
   !value ||
   (typeof value === 'object' && (Object.keys(value).length === 0 || (isObject(value) && value.value === '')));
 
-function checkRequired(scope: Scope, path: Path, { publishing }: ParameterCheck): void {
-  for (const name of scope.index.demanded) {
-    for (const parameter of scope.definitions(name)) {
-      const value = scope.value(name);
-      const { required, many, leastItems, groups = {}, label } = parameter;
-      const values = many === undefined ? [value] : Array.isArray(value) ? value : [];
-      const isShort = (group: string) => {
-        const items = isObject(value) ? value[group] : undefined;
-        return (Array.isArray(items) ? items.length : isObject(items) ? 1 : 0) < (leastItems ?? 0);
-      };
-      const lacking = leastItems && path.length === 0 ? Object.keys(groups).find(isShort) : undefined;
-      if (lacking === undefined && !(required && values.some((item) => isEmpty(parameter, item)))) continue;
-
-      const subject = pathText([...path, name]) + (label ? ` ("${label}")` : '');
-      const message =
-        lacking === undefined
-          ? `${subject} is required, and is empty.`
-          : `${subject} needs at least ${count(leastItems ?? 1, 'item')} in "${lacking}".`;
-      publishing([...path, name], error('required-parameter', message, 'Give it a value.'));
-      break;
-    }
+/** How a value falls short of what its definition demands, if it does. */
+function shortfall(parameter: Parameter, value: unknown, isTopLevel: boolean): string | undefined {
+  const { required, many, leastItems, groups } = parameter;
+  if (leastItems && groups && isTopLevel) {
+    const sizeOf = (group: string) => [(isObject(value) && value[group]) || []].flat().length;
+    const short = Object.keys(groups).find((group) => sizeOf(group) < leastItems);
+    if (short !== undefined) return `needs at least ${count(leastItems, 'item')} in "${short}"`;
   }
+  if (!required) return undefined;
+  const isLacking =
+    many === undefined
+      ? isEmpty(parameter, value)
+      : Array.isArray(value) && value.some((item) => isEmpty(parameter, item));
+  return isLacking ? 'is required, and is empty' : undefined;
+}
+
+function checkRequired(scope: Scope, path: Path, { publishing }: ParameterCheck): void {
+  scope.index.demanded.forEach((name) => {
+    const definitions = scope.definitions(name);
+    for (let at = 0; at < definitions.length; at++) {
+      const parameter = definitions[at] as Parameter;
+      const fault = shortfall(parameter, scope.value(name), path.length === 0);
+      if (fault === undefined) continue;
+      const subject = pathText([...path, name]) + (parameter.label ? ` ("${parameter.label}")` : '');
+      publishing([...path, name], error('required-parameter', `${subject} ${fault}.`, 'Give it a value.'));
+      return;
+    }
+  });
 }
 
 function reportIgnored(scope: Scope, name: string, path: Path, { running, type }: ParameterCheck): void {
   if (isBlank(scope.given[name])) return;
-  const others = scope.index.byName.get(name);
+  const others = scope.index.entries.get(name)?.parameters;
   if (others?.some((parameter) => defaultOf(parameter) === scope.given[name])) return;
   const [only, second] = others ?? [];
   const condition = only && !second ? `It applies when ${conditionText(only)}. ` : '';
-  const hint = others ? condition : didYouMean(name, scope.index.byName.keys());
-  const message = `${pathText(path)} ${others ? 'does not apply with these settings' : 'is not a parameter of this node'}, so n8n drops it.`;
+  const hint = others ? condition : didYouMean(name, scope.index.entries.keys());
+  const message = `${pathText(path)} ${others ? 'does not apply with these settings' : 'is not a parameter of this version of the node'}, so n8n drops it.`;
   running(path, warning('ignored-parameter', message, `${hint}See \`n8nctl nodes show ${type}\`.`));
 }
 

@@ -13,6 +13,7 @@ export function checkResponders(vertices: Vertex[]): void {
   const listeners = vertices.filter(
     (vertex) => (is(vertex, 'webhook') || is(vertex, 'formTrigger')) && isEnabled(vertex),
   );
+  if (listeners.length + responders.length === 0) return;
   const waits = vertices.filter((vertex) => is(vertex, 'wait') && modeOf(vertex) === 'responseNode');
   const ownedByWait = reach(waits, successors);
   const answered = reach(responders, predecessors);

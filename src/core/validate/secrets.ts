@@ -20,6 +20,7 @@ const tokens: [kind: string, pattern: RegExp][] = [
 ];
 const anyToken = new RegExp(`\\b(?:${tokens.map(([, { source }]) => `(${source})`).join('|')})`, 'g');
 const shortestToken = 20;
+const shortestPassword = 8;
 
 const secretName =
   /(?:^authorization|api[-_ ]?key|(?:^|access|auth|api|bearer|bot|private|security)[-_ ]?token|secret(?:[-_ ]?key)?|password)$/i;
@@ -44,11 +45,11 @@ function kindOf(text: string, name: unknown): string | undefined {
         if (!/your|example|x{6}/i.test(token)) return tokens[groups.findIndex(Boolean)]?.[0];
       }
     }
-    if (looksReal(secretInUrl.exec(text)?.[1] ?? '', 16)) return 'a key in a URL';
+    if (text.includes('?') && looksReal(secretInUrl.exec(text)?.[1] ?? '', 16)) return 'a key in a URL';
   }
-  if (text.length < 8 || typeof name !== 'string' || !secretName.test(name)) return undefined;
+  if (typeof name !== 'string' || !secretName.test(name)) return undefined;
   const value = text.replace(/^=?(?:(?:Bearer|Basic|Token) )?/i, '');
-  if (/password$/i.test(name)) return looksReal(value, 8) ? 'a password' : undefined;
+  if (/password$/i.test(name)) return looksReal(value, shortestPassword) ? 'a password' : undefined;
   return looksReal(value, 16) ? 'a key' : undefined;
 }
 
@@ -57,13 +58,15 @@ export function findSecrets(parameters: unknown): Secret[] {
   const found: Secret[] = [];
   const path: (string | number)[] = [];
   function visit(key: string | number, value: unknown, name: unknown): void {
+    if (typeof value === 'string' ? value.length < shortestPassword : typeof value !== 'object') return;
     path.push(key);
     const kind = typeof value === 'string' ? kindOf(value, name) : search(value);
     if (kind) found.push({ path: [...path], kind });
     path.pop();
   }
   function search(value: unknown): undefined {
-    if (Array.isArray(value)) for (const [index, item] of value.entries()) visit(index, item, undefined);
+    if (Array.isArray(value))
+      for (let index = 0; index < value.length; index++) visit(index, value[index], undefined);
     else if (isObject(value)) {
       // Headers, query fields and assignments are pairs of a name and a value.
       for (const key in value) visit(key, value[key], key === 'value' ? value.name : key);

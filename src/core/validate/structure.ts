@@ -33,19 +33,19 @@ export function checkUniqueness(nodes: readonly WorkflowNode[]): Finding[] {
   const findings: Finding[] = [];
   const names = new Set<string>();
   const owners = new Map<string, string>();
-  for (const [index, { id, name }] of nodes.entries()) {
+  nodes.forEach(({ id, name }, index) => {
     if (names.has(name)) {
       const suggestion = 'Rename one of them, also in the connections and expressions that mean it.';
       const problem = error('duplicate-name', `Two nodes are named "${name}".`, suggestion);
       findings.push({ ...problem, node: name, path: ['nodes', index, 'name'] });
     }
     names.add(name);
-    if (!id) continue;
+    if (!id) return;
     if (owners.has(id)) {
       const message = `The node has the same id as "${owners.get(id)}".`;
       const problem = error('duplicate-id', message, 'Give it an id of its own.', crypto.randomUUID());
       findings.push({ ...problem, node: name, path: ['nodes', index, 'id'] });
     } else owners.set(id, name);
-  }
+  });
   return findings;
 }

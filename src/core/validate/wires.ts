@@ -68,6 +68,7 @@ export function checkWires(vertex: Vertex, reached: Set<Vertex>, findings: Findi
 }
 
 export function checkSubNodes({ inputs = [], incoming }: Vertex, report: Report): void {
+  if (inputs.every(({ type }) => type === 'main')) return;
   for (const type of new Set(inputs.map((port) => port.type))) {
     if (type === 'main') continue;
     const ports = ofType(inputs, type);

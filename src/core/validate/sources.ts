@@ -1,0 +1,100 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Context } from '../context.ts';
+import { parseDocument } from '../documents.ts';
+import { CliError, cancelledError, fileError } from '../errors.ts';
+import { isObject } from '../json.ts';
+import { inputName, readUserFile } from '../store/user-files.ts';
+import { unwrapWorkflow } from '../workflows/document.ts';
+import type { Path } from './rules.ts';
+
+/** One file, or what stands in for one. */
+export interface Source {
+  file: string;
+  /** Missing where there is no text for lines to refer to. */
+  text?: string;
+  /** An export of a whole instance holds many. `at` is the path of each inside the file. */
+  workflows: { value: unknown; at: Path }[];
+  /** Why there are none. A file that was only met in a folder may well be something else: `isOther`. */
+  failure?: { error: CliError; isOther: boolean };
+}
+
+/** The path of a wrapped workflow. Unwrapping may copy the workflow, but not its list of nodes. */
+function pathTo(nodes: unknown, value: unknown): Path | undefined {
+  if (typeof value !== 'object' || value === null) return undefined;
+  const parts = value as Record<string | number, unknown>;
+  if (parts.nodes === nodes) return [];
+  for (const key of [0, 'workflow', 'data']) {
+    const rest = pathTo(nodes, parts[key]);
+    if (rest) return [key, ...rest];
+  }
+  return undefined;
+}
+
+export function toSource(file: string, document: unknown, isNamed = true): Source {
+  const items = Array.isArray(document) ? document : [document];
+  const workflows = items.map((item, index) => {
+    const value = unwrapWorkflow(item);
+    const at = (isObject(value) && pathTo(value.nodes, item)) || [];
+    return { value, at: Array.isArray(document) ? [index, ...at] : at };
+  });
+  const isWorkflow = (value: unknown) => isObject(value) && ('nodes' in value || 'connections' in value);
+  if (workflows.some(({ value }) => isWorkflow(value))) return { file, workflows };
+  const message = `${inputName(file)} is not a workflow: it has no "nodes" list.`;
+  const error = new CliError('usage', message, 'Export one from the editor, or see `n8nctl templates list`.');
+  return { file, workflows: [], failure: { error, isOther: !isNamed } };
+}
+
+function failed(file: string, error: unknown): Source {
+  if (!(error instanceof CliError) || error.kind === 'cancelled') throw error;
+  return { file, workflows: [], failure: { error, isOther: false } };
+}
+
+export async function parseSource(file: string, text: string, isNamed = true): Promise<Source> {
+  return { ...toSource(file, await parseDocument(text, inputName(file)), isNamed), text };
+}
+
+/** JSON and YAML files in name order. Hidden folders, node_modules and links to folders are left out. */
+function* filesIn(folder: string, ctx: Context): Generator<string | Source> {
+  try {
+    const entries = readdirSync(ctx.userPath(folder, 'read'), { withFileTypes: true });
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
+      const path = join(folder, entry.name);
+      if (entry.isDirectory()) yield* filesIn(path, ctx);
+      else if (/\.(json|ya?ml)$/i.test(entry.name) && (entry.isFile() || entry.isSymbolicLink())) yield path;
+    }
+  } catch (error) {
+    yield failed(folder, fileError(error, `read ${folder}`));
+  }
+}
+
+function isFolder(path: string, ctx: Context): boolean {
+  try {
+    return path !== '-' && statSync(ctx.userPath(path, 'read')).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** Reads files, folders and `-`, each file once. One that cannot be read does not stop the rest. */
+export async function* readSources(paths: readonly string[], ctx: Context): AsyncGenerator<Source> {
+  const seen = new Set<string>();
+  for (const path of paths) {
+    const isNamed = !isFolder(path, ctx);
+    for (const file of isNamed ? [join(path)] : filesIn(path, ctx)) {
+      if (ctx.signal.aborted) throw cancelledError();
+      if (typeof file !== 'string') yield file;
+      else if (!seen.has(file)) {
+        seen.add(file);
+        const name = isNamed ? path : file;
+        yield await readUserFile(ctx, name)
+          .then((text) => parseSource(name, text, isNamed))
+          .catch((error) => failed(name, error));
+      }
+    }
+  }
+  if (seen.size === 0) {
+    throw new CliError('usage', `There is no JSON or YAML file in ${paths.join(', ')}.`, 'Check the path.');
+  }
+}
