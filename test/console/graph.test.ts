@@ -103,6 +103,14 @@ test.each([
   );
 });
 
+test('the first output is drawn uppermost', () => {
+  const connections = { If: { main: [[link('Yes')], [link('No')]] } };
+  const { centres } = layOut(
+    pictureOf('', { nodes: [node('If', 'if', 2), step('Yes'), step('No')], connections }),
+  );
+  expect(centres.get('Yes').y).toBeLessThan(centres.get('No').y);
+});
+
 test('an execution marks what ran, what failed and the branch that was taken', () => {
   const ran = (main) => [{ executionTime: 3, executionStatus: 'success', data: { main } }];
   const error = { message: 'Quota used up', description: 'Try tomorrow' };
@@ -150,7 +158,8 @@ describe('any graph', () => {
 
   test('is laid out inside the picture, with no node on another', () => {
     const property = fc.property(graphs, (graph) => {
-      const { centres, width, height } = layOut(pictureOf('', graph));
+      const { centres, wires, width, height } = layOut(pictureOf('', graph));
+      expect(wires.flatMap(({ via }) => via).filter(({ y }) => y <= 0 || y >= height)).toEqual([]);
       const places = [...centres.values()];
       for (const a of places) {
         expect(

@@ -3,8 +3,8 @@ import type { Picture, PictureEdge } from './picture.ts';
 
 export type { Point };
 
-export const card = { width: 184, height: 56 };
-export const columnGap = 76;
+export const card = { width: 168, height: 66 };
+const columnGap = 68;
 const margin = 32;
 
 /** dagre adds a node for each column that a line crosses, which is quadratic where many share a far end. */
@@ -86,15 +86,16 @@ export function layOut({ nodes, edges }: Picture): Layout {
   for (const { from, to } of routable(wires)) graph.setEdge(id(from), id(to), {});
   layout(graph, { useDynamic: false });
 
-  const centreOf = (name: string) => graph.node(id(name)) as Point;
-  // dagre measures the nodes only, and a line may pass outside them.
-  const lowest = graph
-    .edges()
-    .flatMap((edge) => graph.edge(edge).points ?? [])
-    .reduce((most, { y }) => Math.max(most, y), 0);
-  const height = Math.max(graph.graph().height ?? 0, lowest + margin);
+  // dagre's own height leaves out lines that pass around the nodes, and it puts a first branch lowest.
+  const bends = graph.edges().flatMap((edge) => graph.edge(edge).points ?? []);
+  const levels = [margin, (graph.graph().height ?? 0) - margin, ...bends.map(({ y }) => y)];
+  const bottom = Math.max(...levels) + margin;
+  const height = bottom - Math.min(...levels) + margin;
+  const mirrored = ({ x, y }: Point) => ({ x, y: bottom - y });
+
+  const centreOf = (name: string) => mirrored(graph.node(id(name)) as Point);
   for (const wire of wires) {
-    const routed = graph.edge(id(wire.from), id(wire.to))?.points?.slice(1, -1);
+    const routed = graph.edge(id(wire.from), id(wire.to))?.points?.slice(1, -1).map(mirrored);
     wire.via = routed ?? detour(centreOf(wire.from), centreOf(wire.to), height);
   }
   const centres = new Map(nodes.map(({ name }) => [name, centreOf(name)]));

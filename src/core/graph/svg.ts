@@ -1,8 +1,8 @@
-import stringWidth from 'fast-string-width';
 import { oneLine, shorten } from '../text.ts';
+import { fit, wrap } from './fit.ts';
 import { card, type Layout, layOut, type Point, type Wire } from './layout.ts';
 import type { Picture, PictureNode } from './picture.ts';
-import { captionOf, causeAt, isSubNodeEdge, stateColours, titleOf } from './words.ts';
+import { captionOf, causeAt, isSubNodeEdge, outcomeOf, stateColours, titleOf } from './words.ts';
 
 const lightStates = Object.entries(stateColours)
   .map(
@@ -12,7 +12,7 @@ const lightStates = Object.entries(stateColours)
   .join('\n');
 
 const style = `
-text{font:11px system-ui,-apple-system,"Segoe UI",Inter,Helvetica,sans-serif;fill:#59616e}
+text{font:11px Helvetica,Arial,"Liberation Sans",sans-serif;fill:#59616e}
 .page{fill:#fbfbfc}
 .name{font-size:13px;font-weight:600;fill:#1b1f27}
 .node rect{fill:#fff;stroke:#b4bac5;stroke-width:1.25}
@@ -42,21 +42,6 @@ const xml = (text: string) =>
   oneLine(text)
     .replace(/[\ufffe\uffff]|\p{Surrogate}/gu, '\ufffd')
     .replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
-
-/** An SVG cannot measure text, so this counts in average letters, with more for the wide ones. */
-function fit(text: string, letters: number): string {
-  const characters = [...oneLine(text.slice(0, letters * 4))];
-  let used = 0;
-  const end = characters.findIndex((character) => {
-    used += /[A-HJ-Zmw@]/.test(character)
-      ? 1.35
-      : /[ijlrtf .,'I]/.test(character)
-        ? 0.6
-        : stringWidth(character);
-    return used > letters;
-  });
-  return end < 0 ? characters.join('') : `${characters.slice(0, end - 1).join('')}…`;
-}
 
 const at = ({ x, y }: Point) => `${Math.round(x)} ${Math.round(y)}`;
 
@@ -95,7 +80,7 @@ function course(from: Point, to: Point, via: Point[]): { path: string; label: Po
 function drawWire({ from, to, edges, via }: Wire, { centres }: Layout) {
   const { path, label } = course(centres.get(from) as Point, centres.get(to) as Point, via);
   const classes = ['wire', edges.every(isSubNodeEdge) && 'sub', edges.some(({ items }) => items) && 'taken'];
-  const words = xml(fit([...new Set(edges.flatMap((edge) => edge.label || []))].join(', '), 12));
+  const words = xml(fit([...new Set(edges.flatMap((edge) => edge.label || []))].join(', '), 11));
   const text = (name: string) =>
     `<text class="${name}" transform="translate(${at(label)})" text-anchor="middle">${words}</text>`;
   return {
@@ -112,14 +97,19 @@ const badges: Partial<Record<PictureNode['state'], string>> = {
 
 function drawNode(picture: Picture, node: PictureNode, centre: Point, isMarked: boolean): string {
   const corner = { x: centre.x - card.width / 2, y: centre.y - card.height / 2 };
-  const tip = [node.name, captionOf(node), causeAt(picture, node)].filter(Boolean).join(' — ');
   const badge = badges[node.state];
+  const lines = wrap(node.name, 19);
+  const top = lines.length > 1 ? 21 : 29;
+  // Where both do not fit, the result matters more than the type.
+  const whole = captionOf(node);
+  const caption = fit(fit(whole, 24) === whole ? whole : outcomeOf(node) || whole, 24);
+  const tip = [node.name, whole, causeAt(picture, node)].filter(Boolean).join(' — ');
   return [
     `<g class="node ${node.state}${isMarked ? ' marked' : ''}" transform="translate(${at(corner)})">`,
     `<title>${xml(shorten(tip, 500))}</title>`,
     `<rect width="${card.width}" height="${card.height}" rx="10"/>`,
-    `<text class="name" x="12" y="24">${xml(fit(node.name, 20))}</text>`,
-    `<text x="12" y="42">${xml(fit(captionOf(node), 25))}</text>`,
+    ...lines.map((line, index) => `<text class="name" x="12" y="${top + index * 16}">${xml(line)}</text>`),
+    `<text x="12" y="${top + lines.length * 16 + 1}">${xml(caption)}</text>`,
     badge ? `<g transform="translate(${card.width - 4} 4)"><circle r="9"/><path d="${badge}"/></g>` : '',
     '</g>',
   ].join('');
