@@ -17,14 +17,22 @@ export async function projectIdOf(n8n: N8n, reference: string | undefined): Prom
   return reference === undefined ? undefined : (await identify(n8n, projects, reference)).id;
 }
 
+interface Transfer {
+  target: Route;
+  singular: string;
+  item: Named;
+  /** The id or name of the project. */
+  to: string;
+  /** Runs once the project is known, ahead of the change. */
+  before?(summary: string): Promise<unknown>;
+}
+
 /** Moves a workflow or a credential to another project. */
-export async function transfer(n8n: N8n, target: Route, singular: string, item: Named, destination: string) {
-  const project = await identify(n8n, projects, destination);
-  await perform(n8n, `transferring ${singular}s`, {
-    ...target,
-    effect: 'write',
-    summary: `transfer the ${singular} ${label(item)} to the project ${label(project)}`,
-    body: { destinationProjectId: project.id },
-  });
+export async function transfer(n8n: N8n, { target, singular, item, to, before }: Transfer) {
+  const project = await identify(n8n, projects, to);
+  const summary = `transfer the ${singular} ${label(item)} to the project ${label(project)}`;
+  await before?.(summary);
+  const body = { destinationProjectId: project.id };
+  await perform(n8n, `transferring ${singular}s`, { ...target, effect: 'write', summary, body });
   return { id: item.id, name: item.name, projectId: project.id, projectName: project.name };
 }

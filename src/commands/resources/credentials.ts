@@ -11,6 +11,7 @@ import {
   credentialSchema,
   credentials,
   findCredential,
+  ownerOf,
   updateCredential,
 } from '../../core/resources/credentials.ts';
 import {
@@ -44,10 +45,7 @@ const columns = [
   { key: 'id' },
   { key: 'name' },
   { key: 'type' },
-  {
-    key: 'project',
-    value: ({ shared }: Credential) => shared?.find(({ role }) => role === 'credential:owner')?.name,
-  },
+  { key: 'project', value: (credential: Credential) => ownerOf(credential)?.name },
   updatedColumn,
 ];
 
@@ -201,13 +199,8 @@ export const move = defineHandler({
   async run(input: Selection & { to: string }, ctx) {
     const n8n = await ctx.n8n();
     const credential = await identify(n8n, credentials, input.credential);
-    return transfer(
-      n8n,
-      route`PUT /credentials/${credential.id}/transfer`,
-      'credential',
-      credential,
-      input.to,
-    );
+    const target = route`PUT /credentials/${credential.id}/transfer`;
+    return transfer(n8n, { target, singular: 'credential', item: credential, to: input.to });
   },
   view: toldTransfer,
 });

@@ -1,4 +1,5 @@
 import { defineHandler } from '../../core/command.ts';
+import type { Context } from '../../core/context.ts';
 import {
   checkColumnName,
   columnsOf,
@@ -12,6 +13,7 @@ import {
 } from '../../core/data-tables/tables.ts';
 import { CliError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
+import { requireRoute } from '../../core/n8n/capabilities.ts';
 import { label } from '../../core/n8n/named.ts';
 import { projectIdOf } from '../../core/projects.ts';
 import { deleteResource, perform, requireBodyKey, route } from '../../core/resources/resource.ts';
@@ -114,10 +116,13 @@ export const remove = defineHandler({
 
 const columnFeature = "changing a data table's columns";
 
-function existingColumn(table: DataTable, reference: string) {
-  const column = table.columns.find(({ id, name }) => name === reference || id === reference);
-  if (!column) throw unknownColumn(table, reference, 'COLUMN', 'not_found');
-  return column as TableColumn & { id: string };
+async function selectColumn(input: Selection & { column: string }, ctx: Context) {
+  const n8n = await ctx.n8n();
+  const table = await findTable(n8n, input.table);
+  await requireRoute(n8n, 'GET /data-tables/{id}/columns', columnFeature);
+  const column = table.columns.find(({ id, name }) => name === input.column || id === input.column);
+  if (!column) throw unknownColumn(table, input.column, 'The command', 'not_found');
+  return { n8n, table, column: column as TableColumn & { id: string } };
 }
 
 export const addColumn = defineHandler({
@@ -139,9 +144,7 @@ export const addColumn = defineHandler({
 export const renameColumn = defineHandler({
   async run(input: Selection & { column: string; newName: string }, ctx) {
     checkColumnName(input.newName);
-    const n8n = await ctx.n8n();
-    const table = await findTable(n8n, input.table);
-    const column = existingColumn(table, input.column);
+    const { n8n, table, column } = await selectColumn(input, ctx);
     return perform<TableColumn>(n8n, columnFeature, {
       ...route`PATCH /data-tables/${table.id}/columns/${column.id}`,
       effect: 'write',
@@ -154,9 +157,7 @@ export const renameColumn = defineHandler({
 
 export const removeColumn = defineHandler({
   async run(input: Selection & { column: string }, ctx) {
-    const n8n = await ctx.n8n();
-    const table = await findTable(n8n, input.table);
-    const column = existingColumn(table, input.column);
+    const { n8n, table, column } = await selectColumn(input, ctx);
     await perform(n8n, columnFeature, {
       ...route`DELETE /data-tables/${table.id}/columns/${column.id}`,
       effect: 'destructive',

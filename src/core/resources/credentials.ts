@@ -67,3 +67,7 @@ export function updateCredential(n8n: N8n, credential: Named, body: JsonObject, 
     secret: true,
   });
 }
+
+/** The project that a listed credential belongs to. */
+export const ownerOf = ({ shared }: Credential): Named | undefined =>
+  shared?.find(({ role }) => role === 'credential:owner');

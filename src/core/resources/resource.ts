@@ -21,11 +21,13 @@ export function route(parts: TemplateStringsArray, ...values: (string | number)[
   return { method, path, template: parts.join('{}') };
 }
 
-/** n8n answers a route that it lacks with 404 or 405, so a failure is held against its description. */
+/** A route that n8n lacks gives 404, 405, or another route's 400, so these are held against its description. */
 async function explained(n8n: N8n, { template }: Route, feature: string, error: unknown): Promise<unknown> {
-  if (!(error instanceof CliError) || (error.status !== 404 && error.status !== 405)) return error;
+  if (!(error instanceof CliError) || ![400, 404, 405].includes(error.status ?? 0)) return error;
   const { described, has } = await capabilitiesOf(n8n);
-  const isMissing = described ? !has(template) : error.status === 405 || !template.includes('{}');
+  const isMissing = described
+    ? !has(template)
+    : error.status === 405 || (error.status === 404 && !template.includes('{}'));
   return isMissing ? unsupportedError(n8n.instance, feature, error.status) : error;
 }
 

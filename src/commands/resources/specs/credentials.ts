@@ -16,7 +16,9 @@ const handlers = () => import('../credentials.ts');
 const type = { type: 'string', help: 'Credential type, such as httpHeaderAuth' } as const;
 
 const secretFields = {
-  ...bodyFields,
+  file: bodyFields.file,
+  data: { ...bodyFields.data, help: 'The body as JSON. It takes no secrets' },
+  set: { ...bodyFields.set, mcp: false },
   secretEnv: {
     type: 'list',
     placeholder: 'FIELD=VARIABLE',
@@ -49,6 +51,7 @@ export const commands = [
     summary: 'Show the fields of a credential type',
     effect: 'read',
     examples: ['credentials schema httpHeaderAuth'],
+    toolset: 'core',
     input: { type: { ...type, positional: true, required: true } },
     load: async () => (await handlers()).schema,
   }),
@@ -73,6 +76,7 @@ export const commands = [
       'credentials create --file shop-api.json',
       'credentials create "Shop API" --type httpHeaderAuth --set data.name=X-Token --secret-env value=SHOP_TOKEN',
     ],
+    toolset: 'core',
     input: { name: nameArgument, type, project: projectField, ...secretFields },
     load: async () => (await handlers()).create,
   }),

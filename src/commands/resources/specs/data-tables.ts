@@ -1,5 +1,5 @@
 import { bodyFields, limitField } from '../../kit/fields.ts';
-import { defineResource, nameArgument, newNameField, projectField } from './resource.ts';
+import { defineResource, nameArgument, nameBodyFields, newNameField, projectField } from './resource.ts';
 
 const tables = defineResource({
   name: 'data-tables',
@@ -85,7 +85,7 @@ export const commands = [
     aliases: ['rename'],
     summary: 'Rename a data table',
     examples: ['data-tables update orders --name orders_2027'],
-    input: { name: newNameField, ...bodyFields },
+    input: { name: newNameField, ...nameBodyFields },
     load: async () => (await handlers()).update,
   }),
   tables.onOne('add-rows', {

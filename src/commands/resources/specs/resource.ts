@@ -7,7 +7,7 @@ import {
   type Noun,
   type Spec,
 } from '../../../core/command.ts';
-import { limitField } from '../../kit/fields.ts';
+import { bodyFields, limitField } from '../../kit/fields.ts';
 
 /** What a verb declares for itself. Its handler also gets the fields that the helper adds. */
 type Declared<Own extends Fields, Added extends Fields, Out> = Pick<
@@ -81,6 +81,12 @@ export const destinationField = {
   alias: 'project',
   placeholder: 'PROJECT',
   help: 'Id or exact name of the project to move it to',
+} as const;
+/** Where the arguments cover the whole body, a tool call has no use for one. */
+export const nameBodyFields = {
+  file: { ...bodyFields.file, mcp: false },
+  data: { ...bodyFields.data, mcp: false },
+  set: { ...bodyFields.set, mcp: false },
 } as const;
 export const nameArgument = { type: 'string', positional: true, help: 'Its name' } as const;
 export const newNameField = { type: 'string', help: 'Its new name' } as const;

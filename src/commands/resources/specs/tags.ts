@@ -1,5 +1,4 @@
-import { bodyFields } from '../../kit/fields.ts';
-import { defineResource, nameArgument, newNameField } from './resource.ts';
+import { defineResource, nameArgument, nameBodyFields, newNameField } from './resource.ts';
 
 const tags = defineResource({
   name: 'tags',
@@ -21,14 +20,15 @@ export const commands = [
     details: 'A name has 1 to 24 characters.',
     examples: ['tags create billing'],
     toolset: 'core',
-    input: { name: nameArgument, ...bodyFields },
+    input: { name: nameArgument, ...nameBodyFields },
     load: async () => (await handlers()).create,
   }),
   tags.update({
     aliases: ['rename'],
     summary: 'Rename a tag',
     examples: ['tags update billing --name finance'],
-    input: { name: newNameField, ...bodyFields },
+    toolset: 'core',
+    input: { name: newNameField, ...nameBodyFields },
     load: async () => (await handlers()).update,
   }),
   tags.delete({
