@@ -1,21 +1,9 @@
 // Makes build/n8nctl: the running Node with dist/, templates/ and catalog/ inside. Run the build first.
 import { execFileSync } from 'node:child_process';
-import {
-  chmodSync,
-  copyFileSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { wrap } from 'node:module';
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
-import { Script } from 'node:vm';
 import { inject } from 'postject';
-import { root } from './bundle.mjs';
+import { bundle, root } from './bundle.mjs';
 
 const output = join(root, 'build');
 const work = join(output, 'parts');
@@ -26,40 +14,19 @@ const filesIn = (folder) =>
     .map((name) => `${folder}/${name.replaceAll('\\', '/')}`)
     .filter((path) => statSync(join(root, path)).isFile());
 
-function part(name, content) {
-  writeFileSync(join(work, name), content);
-  return join(work, name);
-}
-
-/** V8 compiles a function only when it is first called, so without this the cache would hold next to nothing. */
-function compiledInFull(source, filename) {
-  setFlagsFromString('--no-lazy');
-  const script = new Script(source, { filename });
-  setFlagsFromString('--lazy');
-  return script.createCachedData();
-}
-
-function chunkAssets(name) {
-  const source = wrap(readFileSync(join(root, 'dist', name), 'utf8'));
-  return [
-    [`./${name}`, part(name, source)],
-    [`./${name}.cache`, part(`${name}.cache`, compiledInFull(source, `./${name}`))],
-  ];
-}
-
 const codesign = (...args) => process.platform === 'darwin' && execFileSync('codesign', [...args, binary]);
 
-rmSync(work, { recursive: true, force: true });
-mkdirSync(work, { recursive: true });
-const chunks = readdirSync(join(root, 'dist')).filter((name) => name.endsWith('.cjs'));
-const shipped = [...filesIn('templates'), ...filesIn('catalog')].map((path) => [path, join(root, path)]);
 const config = {
-  main: join(root, 'scripts/binary-main.cjs'),
+  main: join(work, 'main.cjs'),
   output: join(work, 'blob'),
   disableExperimentalSEAWarning: true,
-  assets: Object.fromEntries([...chunks.flatMap(chunkAssets), ...shipped]),
+  assets: Object.fromEntries(
+    ['dist', 'templates', 'catalog'].flatMap(filesIn).map((path) => [path, join(root, path)]),
+  ),
 };
-execFileSync(process.execPath, ['--experimental-sea-config', part('sea.json', JSON.stringify(config))]);
+await bundle('bin/standalone.cjs', { file: config.main });
+writeFileSync(join(work, 'sea.json'), JSON.stringify(config));
+execFileSync(process.execPath, ['--experimental-sea-config', join(work, 'sea.json')], { stdio: 'pipe' });
 
 rmSync(binary, { force: true });
 copyFileSync(process.execPath, binary);

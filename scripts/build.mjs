@@ -1,6 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundle, root } from './bundle.mjs';
+import { saveCompiledCode } from './compiled-code.mjs';
 import { licenceNotices } from './licences.mjs';
 
 const dir = join(root, 'dist');
@@ -11,3 +12,4 @@ const chunks = await bundle(
   { dir, entryFileNames: '[name].cjs', chunkFileNames: '[name]-[hash].cjs' },
 );
 writeFileSync(join(dir, 'LICENSES.txt'), licenceNotices(chunks));
+saveCompiledCode(chunks, dir);

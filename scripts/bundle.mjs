@@ -16,13 +16,22 @@ const withoutUnusedUndici = {
   },
 };
 
+/** The MCP SDK loads a copy of ajv for elicitation and for its high-level server, and n8nctl uses neither. */
+const withoutSdkAjv = {
+  name: 'without-sdk-ajv',
+  load: {
+    filter: { id: /@modelcontextprotocol[\\/]server[\\/]dist[\\/]shimsNode\.mjs$/ },
+    handler: () => 'export const { process } = globalThis; export class DefaultJsonSchemaValidator {}',
+  },
+};
+
 /** Bundles entries of src/ with every library that they use, and returns the written chunks. */
 export async function bundle(input, output) {
   const build = await rolldown({
     cwd: root,
     input,
     platform: 'node',
-    plugins: [...plugins(), withoutUnusedUndici],
+    plugins: [...plugins(), withoutUnusedUndici, withoutSdkAjv],
     // jsonc-parser's "main" is a UMD file whose requires no bundler can follow.
     resolve: { mainFields: ['module', 'main'] },
     transform: { target: 'node20.19' },

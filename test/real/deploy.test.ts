@@ -353,7 +353,7 @@ describe.each(versions)('n8n %s', (version) => {
   test('a run passes path parameters, query, headers and method, and never the key', async () => {
     const hook = webhook('orders/:id', {
       multipleMethods: true,
-      httpMethod: ['GET', 'PUT'],
+      httpMethod: ['PUT', 'GET'],
       responseMode: 'lastNode',
     });
     const { id } = await create(chain(uniqueName('request'), [hook]), '--publish');
@@ -417,7 +417,7 @@ describe.each(versions)('n8n %s', (version) => {
     expect([timedOut.code, timedOut.json.status]).toEqual([7, 'waiting']);
     expect((await user.run(['executions', 'retry', executionId])).code).toBe(4);
     const stopped = await user.run(['executions', 'stop', executionId, '-o', 'json']);
-    if (version === oldest) return expect(stopped.error.code).toBe('unsupported');
+    if (version !== newest) return expect(stopped.error.code).toBe('unsupported');
     expect(stopped.json.status).toBe('canceled');
     expect((await user.run(['executions', 'wait', executionId])).code).toBe(1);
   });

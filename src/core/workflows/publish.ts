@@ -7,6 +7,7 @@ import { unsupportedError } from '../n8n/replies.ts';
 import { findClash, refuseClash } from './clashes.ts';
 import { getWorkflow } from './lookup.ts';
 import { awaitRegistration, awaitWithdrawal, publishesInBackground } from './registration.ts';
+import { scheduleFault } from './schedules.ts';
 import { beginChange } from './snapshots.ts';
 import type { Graph, Workflow } from './types.ts';
 import { liveVersionId } from './versions.ts';
@@ -62,6 +63,15 @@ async function restoreLiveVersion(n8n: N8n, before: Workflow): Promise<void> {
 
 /** Publishes without a snapshot, as a step of a change that has taken one. */
 export async function goLive(n8n: N8n, workflow: Workflow, versionId?: string): Promise<Workflow> {
+  const fault = versionId === undefined ? scheduleFault(workflow) : undefined;
+  if (fault) {
+    throw new CliError(
+      'failed',
+      `Could not publish ${label(workflow)}. ${fault}`,
+      'Correct it, then publish again.',
+      { code: 'not_registered' },
+    );
+  }
   try {
     // Naming the version keeps a draft that someone saves meanwhile from going live in its place.
     const wanted = versionId ?? ((await publishesInBackground(n8n)) ? workflow.versionId : undefined);

@@ -16,10 +16,10 @@ import {
 } from './webhooks.ts';
 
 /**
- * The methods that n8n serves at this route's path, asked by a CORS preflight, which runs nothing.
+ * Whether n8n serves this method at the route's path, asked by a CORS preflight, which runs nothing.
  * Undefined where something other than n8n answers, such as a gateway.
  */
-export async function servedMethods(n8n: N8n, route: WebhookRoute): Promise<string[] | undefined> {
+export async function isServed(n8n: N8n, route: WebhookRoute, method: string): Promise<boolean | undefined> {
   if (isComputed(route)) return undefined;
   const { instance, caller } = n8n;
   // A preflight is not stored, so a gateway before the API may have its headers here too.
@@ -28,25 +28,20 @@ export async function servedMethods(n8n: N8n, route: WebhookRoute): Promise<stri
     .sendWithoutKey({
       url: webhookUrl(instance, route.path.split('/')),
       method: 'OPTIONS',
-      headers: {
-        ...gateway,
-        origin: 'http://localhost',
-        'access-control-request-method': route.methods[0] ?? 'GET',
-      },
+      headers: { ...gateway, origin: 'http://localhost', 'access-control-request-method': method },
       timeoutMs: caller.timeoutMs,
     })
     .catch((error) => (isError(error, 'unreachable') ? undefined : Promise.reject(error)));
-  if (!reply) return undefined;
-  if (reply.status === 500) return [];
-  const allowed = reply.status === 204 ? headerOf(reply, 'access-control-allow-methods') : undefined;
-  const methods = allowed?.split(/,\s*/);
-  // n8n names OPTIONS first. A proxy that answers preflights by itself lists its own methods.
-  return methods?.[0] === 'OPTIONS' ? methods.slice(1) : undefined;
+  if (reply?.status === 500) return false;
+  // n8n names OPTIONS first. A proxy that answers preflights by itself lists methods in the usual order.
+  const isFromN8n =
+    reply?.status === 204 && headerOf(reply, 'access-control-allow-methods')?.startsWith('OPTIONS');
+  return isFromN8n || undefined;
 }
 
 export async function isRegistered(n8n: N8n, route: WebhookRoute): Promise<boolean | undefined> {
-  const served = await servedMethods(n8n, route);
-  return served && route.methods.every((method) => served.includes(method));
+  const answers = await Promise.all(route.methods.map((method) => isServed(n8n, route, method)));
+  return answers.includes(undefined) ? undefined : answers.every(Boolean);
 }
 
 /** Whether a publish or unpublish takes effect only after its reply. */
@@ -69,6 +64,8 @@ async function outlastSwitch(n8n: N8n, id: string): Promise<void> {
 }
 
 const registrationMs = 20_000;
+/** n8n retries a trigger that fails for about 15 s, and then counts it all the same. */
+const countingMs = 12_000;
 
 /** Waits until a workflow that was just published is served. Gives what is still missing, if anything. */
 export async function awaitRegistration(
@@ -82,6 +79,7 @@ export async function awaitRegistration(
   const schedules = scheduleNodes(graph);
   const patience = { timeoutMs: registrationMs, signal: n8n.caller.signal };
 
+  const countingEnds = Date.now() + countingMs;
   let isProven = !wasLive && routes.length > 0 && schedules.length === 0;
   for (const route of routes) {
     const state = await poll(async () => {
@@ -93,12 +91,12 @@ export async function awaitRegistration(
   }
   if (!isProven) await outlastSwitch(n8n, published.id);
 
-  // n8n counts a workflow's triggers once they run. A bad cron, or a path lost in a race, leaves it short.
+  // n8n counts a workflow's triggers once they run. A bad schedule, or a path lost in a race, holds that up.
   const isCounted = async () => {
     const { triggerCount = Number.POSITIVE_INFINITY } = await getWorkflow(n8n, published.id);
     return triggerCount >= routes.length + schedules.length || undefined;
   };
-  if (await poll(isCounted, patience)) return undefined;
+  if (await poll(isCounted, { ...patience, timeoutMs: countingEnds - Date.now() })) return undefined;
   const names = [...schedules, ...routes.map(({ node }) => node)].map(({ name }) => `"${name}"`);
   return `the trigger ${names.join(' or ')}`;
 }

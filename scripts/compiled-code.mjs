@@ -1,0 +1,21 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { codeFolder, compile } from '../bin/chunks.cjs';
+
+/** A chunk larger than this is mostly embedded data, which its saved code would only repeat. */
+const largestChunk = 1_000_000;
+
+/** Saves each chunk's V8 code beside it, for bin/chunks.cjs. */
+export function saveCompiledCode(chunks, dist) {
+  // V8 otherwise compiles a function only when it is first called.
+  setFlagsFromString('--no-lazy');
+  const scripts = chunks
+    .filter(({ code }) => code && code.length < largestChunk)
+    .map(({ fileName, code }) => [fileName, compile(fileName, code)]);
+  // It accepts saved code only under the flags that were set when it was saved.
+  setFlagsFromString('--lazy');
+  mkdirSync(join(dist, codeFolder));
+  for (const [name, script] of scripts)
+    writeFileSync(join(dist, codeFolder, name), script.createCachedData());
+}
