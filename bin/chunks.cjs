@@ -5,7 +5,7 @@ const { Script } = require('node:vm');
 const codeFolder = `v8-${process.versions.v8}-${process.arch}`;
 
 function compile(name, source, cachedData) {
-  const wrapped = `(function(exports,require,module,__dirname){${source}\n})`;
+  const wrapped = `(function(exports,require,module,__filename,__dirname){${source}\n})`;
   return new Script(wrapped, { filename: name, cachedData });
 }
 
@@ -19,7 +19,7 @@ function runChunks(read, dist) {
       const chunk = { exports: {} };
       loaded.set(name, chunk);
       const script = compile(name, read(name).toString(), read(`${codeFolder}/${name}`));
-      script.runInThisContext()(chunk.exports, load, chunk, dist);
+      script.runInThisContext()(chunk.exports, load, chunk, `${dist}/${name}`, dist);
     }
     return loaded.get(name).exports;
   }

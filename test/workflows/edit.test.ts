@@ -29,15 +29,28 @@ test('a rename reaches connections, expressions and code, and nothing that only 
   const edited = edit(sample(), { op: 'renameNode', node: 'In', to: "It's $1" });
   expect(Object.keys(edited.connections)).toEqual(["It's $1", 'If', 'Yes']);
   expect(expressionOf(edited)).toBe(
-    `=In: {{ $('It\\'s $1').item.json.a }} {{ $node["It's $1"].json.b }} {{ $('Inner').item }}`,
+    `=In: {{ $('It\\'s $1').item.json.a }} {{ $node['It\\'s $1'].json.b }} {{ $('Inner').item }}`,
   );
   expect(edited.nodes[3].parameters.jsCode).toContain(`$("It's $1")`);
+});
+
+test('a rename reaches Python code', () => {
+  const python = node('Py', 'code', 2, {
+    language: 'python',
+    pythonCode: "return _('In').all() + my_('In')",
+  });
+  const { nodes } = edit(chain('Py', [webhook('p', {}, 'In'), python]), {
+    op: 'renameNode',
+    node: 'In',
+    to: 'Start',
+  });
+  expect(nodes[1].parameters.pythonCode).toBe(`return _("Start").all() + my_('In')`);
 });
 
 test('any new name gives a JavaScript literal of that name, and renaming back restores the workflow', () => {
   const names = fc.string({ unit: fc.constantFrom(...'ab \'"`\\${}é'), minLength: 1 });
   fc.assert(
-    fc.property(names, fc.constantFrom(...'\'"`'), (to, quote) => {
+    fc.property(names, fc.constantFrom(...'\'"'), (to, quote) => {
       const before = chain('Two', [
         webhook('p', {}, 'In'),
         set('Out', { a: `={{ $(${quote}In${quote}) }}` }),

@@ -1,39 +1,23 @@
 import { isObject, type JsonObject } from '../json.ts';
+import { renameNodeReferences } from '../validate/node-references.ts';
 import type { WorkflowDocument, WorkflowNode } from '../workflows/types.ts';
 
-const codeKeys = new Set(['jsCode', 'functionCode', 'pythonCode', 'code', 'javascriptCode']);
+const codeKeys = new Set(['jsCode', 'functionCode', 'code', 'javascriptCode']);
 
-// `$('Name')`, `$items('Name', 0)`, `$node['Name']` and `$node.Name`. Python spells the `$` as `_`.
-const quoted = String.raw`(['"${'`'}])((?:\\.|(?!\2)[^\\\n])*)\2`;
-const byQuotedName = new RegExp(
-  String.raw`((?<![\w$])[$_](?:items)?\(\s*|(?<![\w$])[$_]node(?:\?\.)?\[\s*)${quoted}(?=\s*[,)\]])`,
-  'g',
-);
-const byBareName = /((?<![\w$])[$_]node)\.([\p{ID_Continue}$]+)/gu;
+/** Python spells `$('Name')` and `$node['Name']` with an underscore. */
+const pythonReference = /((?<!\w)_(?:\(|items\(|node\[)\s*)(['"])((?:\\.|(?!\2)[^\\\n])*)\2/g;
 
-function renameInCode(code: string, from: string, to: string): string {
-  // `}}` would end an expression, and `${` would start a substitution.
-  const literal = (quote: string) =>
-    quote +
-    to.replace(/[\\'"`]|\}(?=\})|\$(?=\{)|(?<=\})\}/g, (mark) =>
-      /['"`]/.test(mark) && mark !== quote ? mark : `\\${mark}`,
-    ) +
-    quote;
-  return code
-    .replace(byQuotedName, (whole, opening: string, quote: string, name: string) =>
-      name.replace(/\\(.)/g, '$1') === from ? opening + literal(quote) : whole,
-    )
-    .replace(byBareName, (whole, root: string, name: string) =>
-      name === from ? `${root}[${literal('"')}]` : whole,
-    );
-}
+const renameInPython = (code: string, from: string, to: string) =>
+  code.replace(pythonReference, (whole, opening: string, _quote, name: string) =>
+    name.replace(/\\(.)/g, '$1') === from ? opening + JSON.stringify(to) : whole,
+  );
 
 function renameInValue(value: unknown, key: string, from: string, to: string): unknown {
   // A workflow that is embedded as JSON has nodes of its own.
   if (key === 'workflowJson' && !String(value).startsWith('=')) return value;
   if (typeof value === 'string') {
-    if (codeKeys.has(key)) return renameInCode(value, from, to);
-    return value.replace(/\{\{.*?(?:\}\}|$)/gs, (expression) => renameInCode(expression, from, to));
+    if (key === 'pythonCode') return renameInPython(value, from, to);
+    return codeKeys.has(key) || value.includes('{{') ? renameNodeReferences(value, from, to) : value;
   }
   if (Array.isArray(value)) return value.map((item) => renameInValue(item, key, from, to));
   if (!isObject(value)) return value;
