@@ -1,12 +1,13 @@
 import { catalog } from './commands/catalog.ts';
 import { helpText } from './commands/kit/help.ts';
+import { withHelpFlag } from './commands/kit/locate.ts';
 import { standardOutput } from './commands/kit/output.ts';
 import { version } from './core/version.ts';
+import type { HostName } from './guard/hosts/names.ts';
 
-/** `n8nctl help workflows run` is `n8nctl workflows run --help`. */
-const withHelpFlag = (argv: string[]) => (argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv);
+const installedHook = /^agent hook --host (claude-code|codex|opencode)( --all-writes)?$/;
 
-async function main(argv: string[]): Promise<number> {
+async function main(argv: readonly string[]): Promise<number> {
   const { env } = process;
   const only = argv.length <= 1 ? (argv[0] ?? '--help') : '';
 
@@ -18,8 +19,14 @@ async function main(argv: string[]): Promise<number> {
     await stdout.write(text).catch(() => {});
     return 0;
   }
+  const [, host, allWrites] = installedHook.exec(argv.join(' ')) ?? [];
+  if (host) {
+    const { answerAtOnce } = await import('./commands/agent/hook.ts');
+    return answerAtOnce({ host: host as HostName, allWrites: Boolean(allWrites) }, catalog, env);
+  }
   const { runCommandLine } = await import('./commands/kit/cli.ts');
-  return runCommandLine(argv, catalog, env);
+  const { withAliases } = await import('./commands/agent/aliased.ts');
+  return runCommandLine(argv, withAliases(catalog, env), env);
 }
 
 // All output has been written by now. A connection attempt that timed out must not keep the process alive.

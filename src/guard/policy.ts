@@ -25,6 +25,8 @@ export interface Call {
 
 /** A value that is set but not understood must not switch the policy off. */
 export function agentPolicyOf(env: Env): AgentPolicy | undefined {
+  // A guarded project's own files set the other variable, which must not loosen an unattended session.
+  if (env.N8NCTL_UNATTENDED) return 'all-writes';
   const value = env.N8NCTL_AGENT_POLICY;
   if (!value) return undefined;
   return value === 'default' ? 'default' : 'all-writes';

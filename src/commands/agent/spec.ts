@@ -1,3 +1,74 @@
-import type { Spec } from '../../core/command.ts';
+import { defineCommand, type Noun } from '../../core/command.ts';
+import { hostNames } from '../../guard/hosts/names.ts';
+import * as mcp from '../mcp/spec.ts';
 
-export const commands: Spec[] = [];
+export const nouns: Noun[] = [
+  { name: 'agent', summary: 'Let coding agents use n8nctl without destroying anything' },
+  ...mcp.nouns,
+  { name: 'alias', summary: 'Give commands names of your own' },
+];
+
+const host = { type: 'string', choices: hostNames, help: 'Agent host' } as const;
+const allWrites = { type: 'boolean', help: 'Deny writes too, in place of asking' } as const;
+const aliasName = { type: 'string', positional: true, required: true, help: 'Name of the alias' } as const;
+
+export const commands = [
+  defineCommand({
+    path: ['agent', 'hook'],
+    summary: 'Judge one tool call of an agent host',
+    details:
+      'The installed guard runs this, with a PreToolUse payload on stdin. It prints a decision to ask or to ' +
+      'deny, or nothing where it has no opinion. It exits 2, which blocks the call, on input it cannot read.',
+    examples: ['agent hook --host claude-code'],
+    effect: 'read',
+    toolset: false,
+    local: true,
+    input: { host: { ...host, default: 'claude-code' }, allWrites },
+    load: async () => (await import('./hook.ts')).hook,
+  }),
+  ...mcp.commands,
+  defineCommand({
+    path: ['alias', 'list'],
+    aliases: ['ls'],
+    summary: 'List your aliases',
+    examples: ['alias list'],
+    effect: 'read',
+    toolset: false,
+    local: true,
+    input: {},
+    load: async () => (await import('./alias.ts')).list,
+  }),
+  defineCommand({
+    path: ['alias', 'set'],
+    summary: 'Add or replace an alias',
+    details:
+      'Arguments that follow an alias are added at its end. The guard judges it as what it stands for.',
+    examples: [`alias set failures 'executions list --status error'`],
+    effect: 'write',
+    peopleOnly: true,
+    toolset: false,
+    local: true,
+    input: {
+      name: aliasName,
+      expansion: {
+        type: 'string',
+        positional: true,
+        required: true,
+        help: 'A command with its flags, in quotes',
+      },
+    },
+    load: async () => (await import('./alias.ts')).set,
+  }),
+  defineCommand({
+    path: ['alias', 'remove'],
+    aliases: ['rm', 'delete'],
+    summary: 'Remove an alias',
+    examples: ['alias remove failures'],
+    effect: 'write',
+    peopleOnly: true,
+    toolset: false,
+    local: true,
+    input: { name: aliasName },
+    load: async () => (await import('./alias.ts')).remove,
+  }),
+];

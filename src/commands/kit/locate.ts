@@ -41,30 +41,59 @@ export const spellingsOf = (spec: Spec): string[] => [spec.path[1] ?? spec.path[
 
 export const nounSpellingsOf = (noun: Noun): string[] => [noun.name, ...(noun.aliases ?? [])];
 
-export function locate(argv: readonly string[], tree: CommandTree): Located {
+/** A tree with the user's own aliases, which are only read for a word that names no command. */
+export interface AliasedTree extends CommandTree {
+  aliasWords?(name: string): readonly string[] | undefined;
+}
+
+/** `n8nctl help workflows run` is `n8nctl --help workflows run`. */
+export const withHelpFlag = (argv: readonly string[]): readonly string[] =>
+  argv[0] === 'help' ? argv.with(0, '--help') : argv;
+
+interface Reached extends Located {
+  /** The words that were read to get here, with an alias expanded. */
+  head: string[];
+  /** Whether the last of them names nothing. */
+  isUnknown?: boolean;
+}
+
+/** Like `locate`, but it also gives a result for a line that names no command. */
+export function reach(argv: readonly string[], tree: AliasedTree): Reached {
   const first = nextWordIndex(argv);
   const word = argv[first];
-  if (word === undefined) return { rest: [...argv] };
+  if (word === undefined) return { head: [...argv], rest: [...argv] };
+  const head = argv.slice(0, first + 1);
   const rest = argv.toSpliced(first, 1);
 
   const single = topLevelCommands(tree).find((spec) => spellingsOf(spec).includes(word));
-  if (single) return { spec: single, rest };
+  if (single) return { spec: single, head, rest };
   const noun = tree.nouns.find((candidate) => nounSpellingsOf(candidate).includes(word));
   if (!noun) {
-    const known = [...tree.nouns.map(({ name }) => name), ...visible(topLevelCommands(tree))];
-    throw unknownCommand(word, `${didYouMean(word, known)}See \`n8nctl --help\`.`);
+    const words = tree.aliasWords?.(word);
+    if (!words) return { head, rest, isUnknown: true };
+    return reach(argv.toSpliced(first, 1, ...words), { nouns: tree.nouns, commands: tree.commands });
   }
 
   const second = nextWordIndex(rest, first);
   const verb = rest[second];
-  if (verb === undefined) return { noun, rest };
+  if (verb === undefined) return { noun, head: [...argv], rest };
   const spec = verbsOf(tree, noun).find((candidate) => spellingsOf(candidate).includes(verb));
-  if (spec) return { noun, spec, rest: rest.toSpliced(second, 1) };
+  return { noun, spec, head: argv.slice(0, second + 2), rest: rest.toSpliced(second, 1), isUnknown: !spec };
+}
 
+export function locate(argv: readonly string[], tree: AliasedTree): Located {
+  const { head, isUnknown, ...located } = reach(argv, tree);
+  if (!isUnknown) return located;
+  const word = head.at(-1) as string;
+  const { noun } = located;
+  if (!noun) {
+    const known = [...tree.nouns.map(({ name }) => name), ...visible(topLevelCommands(tree))];
+    throw unknownCommand(word, `${didYouMean(word, known)}See \`n8nctl --help\`.`);
+  }
   const verbs = visible(verbsOf(tree, noun));
-  const match = closest(verb, verbs);
+  const match = closest(word, verbs);
   const hint = match ? `Did you mean "${match}"?` : `Its commands are ${verbs.join(', ')}.`;
-  throw unknownCommand(`${noun.name} ${verb}`, hint);
+  throw unknownCommand(`${noun.name} ${word}`, hint);
 }
 
 const visible = (specs: Spec[]) =>

@@ -22,8 +22,8 @@ export interface ParsedArguments {
 }
 
 function optionFor(key: string, field: Field): Option {
-  const short = field.short ? `-${field.short}, ` : '';
-  const option = new Option(`${short}${flagName(key, field)}${field.type === 'boolean' ? '' : ' <value>'}`);
+  const other = field.short ? `-${field.short}, ` : field.alias ? `--${field.alias}, ` : '';
+  const option = new Option(`${other}${flagName(key, field)}${field.type === 'boolean' ? '' : ' <value>'}`);
   if (field.type === 'list') option.argParser((value, earlier?: string[]) => [...(earlier ?? []), value]);
   return option;
 }

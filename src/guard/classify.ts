@@ -1,0 +1,64 @@
+import { resolve, sep } from 'node:path';
+import type { CommandTree } from '../core/command.ts';
+import type { AgentPolicy, Folders } from '../core/context.ts';
+import { isObject } from '../core/json.ts';
+import { judgeInvocation, type ReadArguments, type Ruling } from './invocation.ts';
+import { judge, type Verdict } from './policy.ts';
+import type { Trace } from './shell/scope.ts';
+import { traceLine } from './shell/trace.ts';
+import { toolName } from './tools.ts';
+
+export interface Guard {
+  tree: CommandTree;
+  read: ReadArguments;
+  policy: AgentPolicy;
+  folders: Folders;
+}
+
+const guardFile =
+  /(^|\/)(n8nctl-guard\.(sh|js)|n8nctl\.rules|opencode\.jsonc?|\.claude(\/hooks|\/settings(\.local)?\.json)?|\.codex(\/(hooks|rules|hooks\.json|config\.toml))?|\.opencode(\/plugins)?)\/?$/;
+
+function fileObjection({ path, access }: Trace['files'][number], { config }: Folders): string | undefined {
+  if (/\s.*\s/s.test(path) && !path.startsWith(config)) return undefined;
+  const inConfig =
+    /(?:\.config|Preferences)\/n8nctl(?:\/+(.*))?$/s.exec(path) ??
+    (`${resolve(path)}${sep}`.startsWith(config + sep)
+      ? [path, resolve(path).slice(config.length + 1)]
+      : undefined);
+  if (inConfig && /^(instances\.json.*|\uE000.*|)$/s.test(inConfig[1] ?? '')) {
+    return 'This line reaches the file that holds the API keys. `n8nctl instances list` shows the instances.';
+  }
+  if (access === 'write' && (inConfig || guardFile.test(path))) {
+    return 'This line changes the settings of n8nctl or of its guard.';
+  }
+  return undefined;
+}
+
+/**
+ * The strictest verdict on anything that a shell line may do with n8nctl. Undefined means no opinion: a line
+ * is never allowed as a whole, since the guard knows nothing about the rest of it.
+ */
+export function classifyLine(source: string, { read, policy, folders }: Guard): Ruling | undefined {
+  const { invocations, objections, files } = traceLine(source);
+  const distinct = new Map(invocations.map((invocation) => [JSON.stringify(invocation), invocation]));
+  const rulings = [...distinct.values()].flatMap(
+    (invocation) => judgeInvocation(invocation, read, policy) ?? [],
+  );
+  const denial = rulings.find(({ decision }) => decision === 'deny');
+  if (denial) return denial;
+
+  const reason = objections[0] ?? files.map((file) => fileObjection(file, folders)).find(Boolean);
+  if (reason) return { decision: 'deny', reason };
+  const asks = rulings.filter(({ decision }) => decision === 'ask');
+  return asks.find(({ isLiteral }) => !isLiteral) ?? asks[0];
+}
+
+/** The verdict on an MCP call. Hosts put the server's name, which the user chooses, in front of the tool's. */
+export function classifyTool(name: string, input: unknown, { tree, policy }: Guard): Verdict | undefined {
+  const spelled = `_${name.replaceAll('-', '_')}`;
+  const spec = tree.commands.find((candidate) => spelled.endsWith(`_${toolName(candidate)}`));
+  if (!spec) return undefined;
+  const args = isObject(input) ? input : {};
+  const verdict = judge({ spec, input: args, dryRun: args.dryRun === true }, policy);
+  return verdict.decision === 'allow' ? undefined : verdict;
+}

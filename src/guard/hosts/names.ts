@@ -1,0 +1,2 @@
+export const hostNames = ['claude-code', 'codex', 'opencode'] as const;
+export type HostName = (typeof hostNames)[number];

@@ -1,0 +1,91 @@
+// What the guard knows about other programs. One that is not listed here may run its arguments.
+import { setOf } from './text.ts';
+
+/** These name a file without showing what is in it. */
+export const namesOnly = setOf(`
+  echo printf ls stat test [ : true false which whereis type hash basename dirname realpath readlink du df
+  file tree cd pushd mkdir man help info whatis apropos tldr printenv logger say notify-send pgrep ps
+  pwd mktemp date
+`);
+
+/** These change the files that they are given; `cp` and `ln` only the last one. */
+export const changesFiles = setOf('rm unlink rmdir mv cp ln install tee truncate shred chmod chown touch');
+
+/** These print, search or move text, and run none of it. */
+export const runsNothing = new Set([
+  ...namesOnly,
+  ...changesFiles,
+  ...setOf(`
+    cat bat tac head tail less more nl wc sort uniq cut tr paste column fold fmt rev diff cmp comm strings
+    grep egrep fgrep zgrep rg ag ack locate sed jq yq base64 xxd od md5sum sha256sum shasum tar zip unzip
+    gzip curl wget gh glab hg svn jj code pbcopy xclip wl-copy history journalctl pkill killall cowsay figlet
+    vi vim nvim nano open systemctl brew apt apt-get pip rsync scp
+  `),
+]);
+
+/** Programs that run a command only through these words. */
+export const runsOnlyWith: Readonly<Record<string, RegExp>> = {
+  git: /^(bisect|foreach|filter-branch|-x|--exec(=.*)?|--extcmd(=.*)?|alias\..*)$/s,
+  fd: /^(-[xX]|--exec(-batch)?)$/,
+  docker: /^(run|exec|create)$/,
+  podman: /^(run|exec|create)$/,
+  kubectl: /^(run|exec|debug|create)$/,
+  npm: /^(exec|x|run|run-script|explore)$/,
+};
+
+/** A package manager's subcommands that take names of packages. */
+export const managesPackages =
+  /^(pnpm|yarn|bun) (add|install|i|remove|rm|update|up|upgrade|why|info|view|link|list|ls)$/;
+
+export const shells = setOf('sh bash zsh dash ash ksh mksh fish csh tcsh');
+
+/** These take a script on standard input. */
+export const schedulers = setOf('at batch crontab');
+
+/** Any of their arguments may be a script or a program. */
+export const launchers = setOf(`
+  npx pnpx bunx npm pnpm yarn bun deno node tsx corepack su runuser sg script flock tmux screen trap
+  hyperfine concurrently nodemon entr watchexec parallel strace ltrace unshare nsenter systemd-run
+  pwsh powershell cmd
+`);
+
+export const interpreter = /^(python[\d.]*|node|bun|deno|tsx|perl|ruby|php|lua|[gmn]?awk|osascript|expect)$/;
+
+/** Builtins that set or unset the variables they name. */
+export const setsVariables = setOf(
+  'export unset declare typeset local readonly read mapfile readarray getopts let',
+);
+
+export interface Wrapper {
+  /** Its flags that take the next word. */
+  valued: ReadonlySet<string>;
+  /** How many words stand between its flags and the command. */
+  operands: number;
+}
+
+const wrapper = (valued = '', operands = 0): Wrapper => ({ valued: setOf(valued), operands });
+
+/** Programs whose arguments are known well enough to find the one command that they run. */
+export const wrappers: ReadonlyMap<string, Wrapper> = new Map(
+  Object.entries({
+    builtin: wrapper(),
+    command: wrapper(),
+    doas: wrapper('-u -C'),
+    env: wrapper('-u -C -P -a --unset --chdir --argv0'),
+    exec: wrapper('-a'),
+    nice: wrapper('-n --adjustment'),
+    nohup: wrapper(),
+    setsid: wrapper(),
+    ssh: wrapper('-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -P -p -Q -R -S -W -w', 1),
+    stdbuf: wrapper('-i -o -e --input --output --error'),
+    sudo: wrapper('-u -g -h -p -C -D -R -r -t -T -U --user --group --host --prompt --chdir --role --type'),
+    time: wrapper('-f -o --format --output'),
+    timeout: wrapper('-k -s --kill-after --signal', 1),
+    watch: wrapper('-n -q --interval --equexit'),
+    xargs: wrapper('-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars'),
+  }),
+);
+
+/** A flag whose value is text for people, or a filter. */
+export const textFlag =
+  /^(-[mtkg]|--?(message|msg|body|title|subject|text|description|comment|notes?|prompt|grep|filter|match|search|query|pattern|name|testNamePattern))(=|$)/;

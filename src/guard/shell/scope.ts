@@ -1,0 +1,81 @@
+import type { SyntaxNode } from 'unbash';
+
+/** One start of n8nctl that a line may lead to. */
+export interface Invocation {
+  args: string[];
+  /**
+   * `direct`: typed as `n8nctl ...` in the line itself. `indirect`: by a path, wrapper or nested script.
+   * `argument`: the name may be just a flag's value. `unnamed`: the program's name is not known.
+   */
+  how: 'direct' | 'indirect' | 'argument' | 'unnamed';
+}
+
+/** What a line may do, as far as the guard cares. */
+export interface Trace {
+  invocations: Invocation[];
+  /** Why the line must not run, whatever it starts. */
+  objections: string[];
+  /** The words that may name a file. */
+  files: { path: string; access: 'read' | 'write' }[];
+}
+
+/** What is learnt while one line is walked. */
+export interface Line extends Trace {
+  /** Every value that a variable is given anywhere in the line. */
+  variables: Map<string, Set<string>>;
+  /** The text of the files that the line itself writes. */
+  written: Map<string, string>;
+  functions: Map<string, { body: SyntaxNode; isCalled: boolean }>;
+  /** Names under which the line copies or links n8nctl. */
+  copies: Set<string>;
+  steps: number;
+  /** These two follow a script, and give what it prints. */
+  walk(node: SyntaxNode, scope: Scope): string;
+  walkText(script: string, scope: Scope): string;
+}
+
+export interface Scope {
+  line: Line;
+  stdin: string;
+  /** `$0`, `$1` and on. */
+  params: string[];
+  /** The variables that are sure to have been set by now. */
+  bound: Set<string>;
+  /** How many wrappers, functions and nested scripts lie around this place. */
+  depth: number;
+  /** Whether a wrapper has emptied the environment. */
+  isCleared: boolean;
+}
+
+export const deeper = (scope: Scope, changes: Partial<Scope> = {}): Scope => ({
+  ...scope,
+  depth: scope.depth + 1,
+  ...changes,
+});
+
+const mostSteps = 200_000;
+const deepest = 32;
+
+/** Counts work against the limits. Past them it throws a RangeError, as an overflowing stack does. */
+export function spend({ line, depth }: Scope, steps: number): void {
+  line.steps += steps;
+  if (line.steps > mostSteps || depth > deepest) throw new RangeError('The line is too complex.');
+}
+
+export const guardVariable = /\bN8NCTL_(AGENT_POLICY|HOME|UNATTENDED)\b/;
+
+export function objectToVariable(line: Line): void {
+  line.objections.push('This line changes N8NCTL_AGENT_POLICY or N8NCTL_HOME, on which the guard depends.');
+}
+
+export function objectAsUndecidable(line: Line, cause: string): void {
+  line.objections.push(`The guard cannot tell what this line does with n8nctl, since ${cause}.`);
+}
+
+export function assign({ line, bound }: Scope, name: string, values: readonly string[]): void {
+  if (guardVariable.test(name)) objectToVariable(line);
+  const known = line.variables.get(name) ?? new Set();
+  for (const value of values) known.add(value);
+  line.variables.set(name, known);
+  bound.add(name);
+}
