@@ -1,0 +1,84 @@
+import type { Config, Source } from './config/types.ts';
+import type { Ledger } from './ledger/ledger.ts';
+import type { Run } from './ledger/run.ts';
+import type { Key, State } from './ledger/state.ts';
+
+/** Something that asks for a run. */
+export interface Occasion extends Pick<Run, 'cause' | 'slot' | 'retryOf' | 'owner'> {
+  /** JSON text. */
+  payload: string | undefined;
+  key?: Key | undefined;
+}
+
+const clocks = new Map<string | undefined, Intl.DateTimeFormat>();
+
+function clockTime(moment: number, timeZone: string | undefined): string {
+  const clock = clocks.get(timeZone) ?? new Intl.DateTimeFormat('en-GB', { timeZone, timeStyle: 'short' });
+  clocks.set(timeZone, clock);
+  return clock.format(moment);
+}
+
+export function isQuiet({ quietHours, timezone }: Pick<Source, 'quietHours' | 'timezone'>, moment: number) {
+  if (!quietHours) return false;
+  const time = clockTime(moment, timezone);
+  const [from, to] = [quietHours.from.padStart(5, '0'), quietHours.to.padStart(5, '0')];
+  return from < to ? time >= from && time < to : time >= from || time < to;
+}
+
+/** Why the source must not fire at this moment, if anything speaks against it. */
+export function heldBecause(state: State, source: Source, moment: number): string | undefined {
+  if (!source.enabled) return 'The source is disabled.';
+  if (state.isPaused(source.id)) return `${state.paused ? 'Every' : 'The'} source is paused.`;
+  if (!isQuiet(source, moment)) return undefined;
+  return `It is in the quiet hours, ${source.quietHours?.from} to ${source.quietHours?.to}.`;
+}
+
+export function overlapsBecause(state: State, source: Source): string | undefined {
+  const { open, backlog } = state.of(source.id);
+  const overlaps = source.overlap === 'skip' && open + backlog.length > 0;
+  return overlaps ? 'It would overlap with an earlier run that has not ended.' : undefined;
+}
+
+export const skippedBecause = (state: State, source: Source, moment: number): string | undefined =>
+  heldBecause(state, source, moment) ?? overlapsBecause(state, source);
+
+export function fullBecause(state: State, config: Config): string | undefined {
+  let waiting = state.open.size - state.running.size;
+  for (const [id, { backlog }] of state.sources) if (config.sources.has(id)) waiting += backlog.length;
+  return waiting >= config.queueLimit ? `The queue is full, at ${config.queueLimit} runs.` : undefined;
+}
+
+function newRun(state: State, source: Source, { cause, slot, retryOf }: Occasion) {
+  const tail = (36 ** 5 + Math.floor(Math.random() * 35 * 36 ** 5)).toString(36);
+  return {
+    id: `${state.lastSerial + 1}-${tail}`,
+    source: source.id,
+    cause,
+    queuedAt: Date.now(),
+    slot,
+    retryOf,
+  };
+}
+
+/** Records the occasion as a queued run or, given a reason, as a skipped one. Only inside a transaction. */
+export function admit(ledger: Ledger, source: Source, occasion: Occasion, reason: string | undefined): Run {
+  const { payload, key, owner } = occasion;
+  const base = newRun(ledger.state, source, occasion);
+  const run: Run = reason ? { ...base, status: 'skipped', reason } : { ...base, status: 'queued', owner };
+  ledger.record({ run, payload, key: reason ? undefined : key });
+  return run;
+}
+
+/** Undefined where the queue is full: the sender still has the delivery, so nothing is recorded. */
+export function admitDelivery(ledger: Ledger, config: Config, source: Source, occasion: Occasion) {
+  const { state } = ledger;
+  const now = Date.now();
+  if (occasion.key && (state.keys.get(occasion.key[0]) ?? 0) > now) {
+    const reason = 'A delivery with the same id was accepted a moment ago.';
+    const run: Run = { ...newRun(state, source, occasion), status: 'deduped', reason };
+    ledger.record({ run });
+    return run;
+  }
+  const reason = skippedBecause(state, source, now);
+  return !reason && fullBecause(state, config) ? undefined : admit(ledger, source, occasion, reason);
+}

@@ -1,0 +1,46 @@
+import { createHmac, hash, timingSafeEqual } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import { isObject } from '../../json.ts';
+import type { WebhookSource } from '../config/types.ts';
+import type { Key } from '../ledger/state.ts';
+
+const deliveryHeaders = ['x-github-delivery', 'x-gitlab-event-uuid', 'x-delivery-id', 'idempotency-key'];
+
+/** Digests have one length, so the time taken tells nothing of the secret, not even its length. */
+const isSame = (given: string, wanted: string) =>
+  timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', wanted, 'buffer'));
+
+export const isSigned = (source: WebhookSource): boolean => Boolean(source.secret ?? source.secretEnv);
+
+export function hasToken(headers: IncomingHttpHeaders, query: string, token: string): boolean {
+  const sent = headers['x-trigger-token']?.toString();
+  if (sent !== undefined) return isSame(sent, token);
+  // A base64 token is often pasted with its "+", which a query would read as a space.
+  const inQuery = [query, query.replaceAll('+', '%2B')].map((text) => new URLSearchParams(text).get('token'));
+  const bearer = /^Bearer (.+)/i.exec(headers.authorization ?? '')?.[1];
+  return [...inQuery, bearer].some((candidate) => candidate && isSame(candidate, token));
+}
+
+export function hasSignature(headers: IncomingHttpHeaders, body: Buffer, secret: string): boolean {
+  const wanted = `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`;
+  return isSame(String(headers['x-hub-signature-256']).toLowerCase(), wanted);
+}
+
+/** The sender's name for this delivery. A header comes first, since a body's `id` may only name its subject. */
+function identityOf(headers: IncomingHttpHeaders, value: unknown, text: string): string | undefined {
+  for (const name of deliveryHeaders) if (headers[name]) return String(headers[name]);
+  if (!isObject(value)) return undefined;
+  for (const id of [value.id, value.delivery, value.key]) {
+    if (typeof id === 'string' && id !== '') return id;
+    // Parsing has rounded a long number, and two deliveries must not become one by that.
+    if (typeof id === 'number') return Number.isSafeInteger(id) ? String(id) : text;
+  }
+  return undefined;
+}
+
+export function keyOf(source: WebhookSource, headers: IncomingHttpHeaders, value: unknown, text: string) {
+  const identity = source.dedupeWindowMs > 0 ? identityOf(headers, value, text) : undefined;
+  if (identity === undefined) return undefined;
+  const digest = hash('sha256', `${source.id}\n${identity}`, 'buffer').toString('base64', 0, 12);
+  return [digest, Date.now() + source.dedupeWindowMs] satisfies Key;
+}
