@@ -1,4 +1,6 @@
 import { defineHandler } from '../../core/command.ts';
+import type { Context } from '../../core/context.ts';
+import { CliError } from '../../core/errors.ts';
 import { count } from '../../core/text.ts';
 import { loadConfig } from '../../core/triggers/config/load.ts';
 import { placeOf } from '../../core/triggers/config/place.ts';
@@ -14,16 +16,25 @@ interface ServeInput {
   config: string | undefined;
 }
 
+async function openConsole({ config, consolePort: port }: ServeInput, ctx: Context) {
+  const web = await (await import('../console/server.ts')).startConsole(ctx, { config, port });
+  ctx.ui.note(`The console is at ${web.url} (keep that URL to yourself).`);
+  return web;
+}
+
 export const serve = defineHandler({
   async run(input: ServeInput, ctx): Promise<void> {
+    if (input.consolePort !== undefined && !input.console)
+      throw new CliError('usage', '--console-port needs --console.', 'Add it.');
     const address = parseAddress(input.listen);
     const place = placeOf(input.config, ctx);
     const config = await loadConfig(place);
     const summary = `serve ${count(config.sources.size, 'source')} on ${input.listen}`;
     await ctx.permit({ effect: 'write', summary });
 
+    const web = input.console ? await openConsole(input, ctx) : undefined;
     await withLedger(config, (ledger) =>
       new Daemon(ledger, config, place, ctx).serve(address, input.drainTimeout),
-    );
+    ).finally(() => web?.close());
   },
 });
