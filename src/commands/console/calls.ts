@@ -5,7 +5,7 @@ import { CliError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { gather, isStream } from '../../core/streams.ts';
 import { dispatch } from '../kit/dispatch.ts';
-import type { Answer, Command } from './protocol.ts';
+import type { Answer, Command, Results } from './protocol.ts';
 
 const settings = ['alias', 'url', 'apiKey', 'description', 'policy', 'webhookUrl', 'default'];
 
@@ -18,6 +18,13 @@ const offered: Record<Command, readonly string[]> = {
   'instances use': ['alias'],
   'instances test': ['alias'],
   'workflows graph': ['instance', 'workflow', 'execution'],
+  'trigger status': [],
+  'trigger history': ['source', 'status', 'since', 'limit'],
+  'trigger show': ['run'],
+  'trigger run': ['id', 'payload', 'force'],
+  'trigger retry': ['run'],
+  'trigger pause': ['id'],
+  'trigger resume': ['id'],
 };
 
 export const isOffered = (name: string): name is Command => Object.hasOwn(offered, name);
@@ -34,21 +41,43 @@ function checkFields(name: Command, fields: JsonObject): void {
   }
 }
 
-/** Runs an offered command as the command line would. `config` is the trigger file of this launch. */
-export function caller(base: Session, config: string | undefined) {
-  return async <Result>(name: Command, fields: JsonObject): Promise<Answer<Result>> => {
+/** Runs the offered commands as the command line would, each in a session of its own. */
+export class Commands {
+  readonly #base: Session;
+  readonly #config: string | undefined;
+  readonly #running = new Set<Promise<unknown>>();
+
+  /** `config` is the trigger file of this launch. */
+  constructor(base: Session, config: string | undefined) {
+    this.#base = base;
+    this.#config = config;
+  }
+
+  call<Name extends Command>(name: Name, fields: JsonObject = {}): Promise<Answer<Results[Name]>> {
+    const work = this.#run(name, fields);
+    this.#running.add(work);
+    return work.finally(() => this.#running.delete(work)) as Promise<Answer<Results[Name]>>;
+  }
+
+  /** Resolves once no command is running. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.#running);
+  }
+
+  async #run(name: Command, fields: JsonObject): Promise<Answer<unknown>> {
     checkFields(name, fields);
+    const base = this.#base;
     const spec = base.tree.commands.find((candidate) => commandName(candidate) === name) as Spec;
     const { instance, apiKey, ...input } = fields as JsonObject & { instance?: string; apiKey?: string };
     const key = apiKey?.trim();
     if (key) input.apiKeyStdin = true;
-    if ('config' in spec.input) input.config = config;
+    if ('config' in spec.input) input.config = this.#config;
 
     const warnings: string[] = [];
-    const session: Session = {
+    const { result, exitCode } = await dispatch(spec, input, {
       ...base,
       stdin: key ? () => Readable.from([Buffer.from(key)]) : undefined,
-      options: { instance, dryRun: base.options.dryRun, timeoutMs: base.options.timeoutMs },
+      options: { instance: instance ?? base.options.instance, timeoutMs: base.options.timeoutMs },
       ui: {
         ...base.ui,
         interactive: false,
@@ -56,11 +85,7 @@ export function caller(base: Session, config: string | undefined) {
         warn: (text) => void warnings.push(text),
         progress: () => ({ update() {}, count() {}, stop() {} }),
       },
-    };
-    const { result, exitCode } = await dispatch(spec, input, session);
-    const whole = isStream(result) ? await gather(result) : result;
-    return { result: whole as Result, exitCode: exitCode(), warnings };
-  };
+    });
+    return { result: isStream(result) ? await gather(result) : result, exitCode: exitCode(), warnings };
+  }
 }
-
-export type Call = ReturnType<typeof caller>;

@@ -3,6 +3,8 @@ import type { Point } from '../../core/graph/layout.ts';
 import type { Picture } from '../../core/graph/picture.ts';
 import type { Probe } from '../../core/instances/probe.ts';
 import type { InstanceSummary } from '../../core/instances/summary.ts';
+import type { RunDetail, RunRow } from '../../core/triggers/reports.ts';
+import type { HubStatus } from '../trigger/inspect.ts';
 
 /** The result of each command at `POST /api/<noun>/<verb>`. */
 export interface Results {
@@ -13,6 +15,13 @@ export interface Results {
   'instances use': InstanceSummary;
   'instances test': Probe;
   'workflows graph': Picture;
+  'trigger status': HubStatus;
+  'trigger history': RunRow[];
+  'trigger show': RunDetail;
+  'trigger run': RunRow;
+  'trigger retry': RunRow;
+  'trigger pause': unknown;
+  'trigger resume': unknown;
 }
 
 export type Command = keyof Results;
@@ -30,3 +39,15 @@ export interface Drawing {
   /** The middle of the node that failed, or that the request named. */
   focus: Point | undefined;
 }
+
+/** `GET /health`. Where there is no trigger file, `file` is null and there are no sources. */
+export type Hub = Pick<HubStatus, 'ok' | 'paused' | 'daemons' | 'sources'> & {
+  file: string | null;
+  warnings: string[];
+};
+
+/** `GET /state` */
+export type State = Hub & { runs: RunRow[] };
+
+/** The answer to `?detach` where the run has not ended yet. */
+export type Accepted = { status: 'accepted' };

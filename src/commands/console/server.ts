@@ -5,7 +5,7 @@ import type { Context } from '../../core/context.ts';
 import { CliError, type ErrorKind, messageOf, systemCode, toCliError } from '../../core/errors.ts';
 import { redact } from '../../core/secrets.ts';
 import { printableJson } from '../../core/text.ts';
-import { caller } from './calls.ts';
+import { Commands } from './calls.ts';
 import { checkOrigin, checkToken, isSameToken, newToken, readCappedBody, tokenOf } from './fence.ts';
 import { page, replyHeaders } from './page.ts';
 import { answer } from './routes.ts';
@@ -72,8 +72,9 @@ async function listen(server: Server, port: number): Promise<number> {
 
 export async function startConsole(ctx: Context, options: ConsoleOptions = {}): Promise<RunningConsole> {
   const token = newToken();
-  const call = caller(ctx, options.config);
-  const busy = new Set<Promise<unknown>>();
+  const commands = new Commands(ctx, options.config);
+  // A file that was named must be there. The usual one may well not be, and the page says so.
+  if (options.config !== undefined) await commands.call('trigger status');
   let ticket: { token: string; until: number } | undefined;
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -92,9 +93,7 @@ export async function startConsole(ctx: Context, options: ConsoleOptions = {}): 
 
     url.searchParams.delete('token');
     const visit = { route, query: Object.fromEntries(url.searchParams), body };
-    const work = answer(visit, call);
-    busy.add(work);
-    const { status, json } = await work.finally(() => busy.delete(work));
+    const { status, json } = await answer(visit, commands, ctx.ui);
     sendJson(response, status, json);
   }
 
@@ -115,7 +114,7 @@ export async function startConsole(ctx: Context, options: ConsoleOptions = {}): 
     },
     async close() {
       server.close().closeAllConnections();
-      await Promise.allSettled(busy);
+      await commands.settled();
     },
   };
 }

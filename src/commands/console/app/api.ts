@@ -1,3 +1,4 @@
+import { sleep } from '../../../core/time.ts';
 import type { Answer, Command, Results } from '../protocol.ts';
 
 /** A failure as n8nctl words it: the cause, and the next step. */
@@ -42,3 +43,12 @@ export const post = <T>(path: string, body?: object) =>
 
 export const call = <Name extends Command>(name: Name, fields: object = {}) =>
   post<Answer<Results[Name]>>(`/api/${name.replace(' ', '/')}`, fields);
+
+/** Repeats a step, while the tab is in view, until `place` has left the page. A slow step is repeated less often. */
+export async function keepFresh(place: HTMLElement, step: () => Promise<unknown>): Promise<void> {
+  do {
+    const started = performance.now();
+    if (!document.hidden) await step();
+    await sleep(Math.max(1000, (performance.now() - started) * 4));
+  } while (place.isConnected);
+}

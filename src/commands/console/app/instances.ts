@@ -7,11 +7,11 @@ import { openInstanceForm } from './instance-form.ts';
 import {
   badge,
   button,
+  confirm,
   empty,
   heading,
   loading,
   notice,
-  openDialog,
   prose,
   table,
   toast,
@@ -66,17 +66,12 @@ export function instancesPage(root: HTMLElement): void {
       load();
     });
 
-  function confirmRemoval({ alias }: InstanceSummary): void {
-    const { body, close } = openDialog(`Remove ${alias}?`);
-    const remove = () => {
-      close();
-      change('instances remove', alias, `Removed ${alias}.`);
-    };
-    body.append(
-      h('p', {}, 'n8nctl forgets this instance and its key. Nothing changes in n8n.'),
-      h('div', { class: 'actions' }, button('Cancel', close), button('Remove', remove, { kind: 'danger' })),
-    );
-  }
+  const remove = (alias: string) =>
+    confirm(`Remove ${alias}?`, 'n8nctl forgets this instance and its key. Nothing changes in n8n.', {
+      label: 'Remove',
+      kind: 'danger',
+      press: () => change('instances remove', alias, `Removed ${alias}.`),
+    });
 
   function row(instance: InstanceSummary) {
     const { alias: about, policy } = instance;
@@ -101,7 +96,7 @@ export function instancesPage(root: HTMLElement): void {
         button('Test', () => test(about), { about, isOff: tests.get(about) === 'running' }),
         button('Edit', () => edit(instance), { about }),
         button('Make default', makeDefault, { about, isOff: instance.default }),
-        button('Remove', () => confirmRemoval(instance), { about }),
+        button('Remove', () => remove(about), { about }),
       ),
     ];
     return { key: about, cells };

@@ -1,9 +1,13 @@
 import { h, show } from './dom.ts';
 import { instancesPage } from './instances.ts';
 import { toasts } from './parts.ts';
+import { triggersPage } from './triggers.ts';
 
 /** A page fills its root, and stops any work once the root has left the document. */
-const pages = [{ hash: '#instances', title: 'Instances', open: instancesPage }] as const;
+const pages = [
+  { hash: '#instances', title: 'Instances', open: instancesPage },
+  { hash: '#triggers', title: 'Triggers', open: triggersPage },
+] as const;
 
 const nav = h('nav', { 'aria-label': 'Pages' });
 const main = h('main', {});

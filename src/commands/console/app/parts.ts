@@ -10,6 +10,21 @@ export const prose = (text: string): Child =>
 
 export const badge = (text: string, tone: Tone) => h('span', { class: `badge ${tone}` }, text);
 
+const tones: Record<string, Tone> = {
+  ok: 'good',
+  succeeded: 'good',
+  failed: 'bad',
+  failing: 'bad',
+  interrupted: 'bad',
+  overdue: 'bad',
+  paused: 'warn',
+  queued: 'warn',
+  running: 'busy',
+};
+
+/** The status of a run, or the state of a source. */
+export const statusBadge = (status: string) => badge(status, tones[status] ?? 'idle');
+
 export const when = (moment: string | null | undefined): Child =>
   moment && h('time', { datetime: moment, title: new Date(moment).toLocaleString() }, formatAge(moment));
 
@@ -59,20 +74,23 @@ export const notice = ({ message, hint }: Pick<Problem, 'message' | 'hint'>, ton
     hint && h('span', {}, prose(hint)),
   );
 
+interface Row {
+  key: string;
+  cells: Child[];
+  /** For a click anywhere in the row. A button in it must lead there too, for the keyboard. */
+  open?: () => void;
+}
+
 /** Each column is a class name and a header. On a phone the class names place the cells. */
-export function table(
-  name: string,
-  columns: Record<string, string>,
-  rows: { key: string; cells: Child[] }[],
-) {
+export function table(name: string, columns: Record<string, string>, rows: Row[]) {
   const classes = Object.keys(columns);
   const headers = Object.entries(columns).map(([column, header]) =>
     h('th', { class: column, scope: 'col' }, h('span', { class: column === 'do' && 'unseen' }, header)),
   );
-  const body = rows.map(({ key, cells }) =>
+  const body = rows.map(({ key, cells, open }) =>
     h(
       'tr',
-      { 'data-key': key },
+      { 'data-key': key, onclick: open },
       cells.map((cell, index) => h('td', { class: classes[index] }, cell)),
     ),
   );
@@ -114,6 +132,21 @@ export function openDialog(title: string, size: 'narrow' | 'wide' = 'narrow') {
   document.body.append(dialog);
   dialog.showModal();
   return { dialog, body, close };
+}
+
+export function confirm(
+  question: string,
+  text: string,
+  yes: ButtonOptions & { label: string; press(): unknown },
+) {
+  const { body, close } = openDialog(question);
+  const goAhead = () => {
+    close();
+    yes.press();
+  };
+  const cancel = button('Cancel', close);
+  body.append(h('p', {}, text), h('div', { class: 'actions' }, cancel, button(yes.label, goAhead, yes)));
+  cancel.focus();
 }
 
 export const toasts = h('div', { class: 'toasts', role: 'status' });
