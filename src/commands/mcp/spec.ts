@@ -1,4 +1,5 @@
 import { defineCommand, type InputOf, type Noun } from '../../core/command.ts';
+import * as completion from '../completion/spec.ts';
 
 export const nouns: Noun[] = [{ name: 'mcp', summary: 'Offer these commands to agents as MCP tools' }];
 
@@ -90,4 +91,5 @@ export const commands = [
     },
     load: async () => (await import('./parts.ts')).more,
   }),
+  ...completion.commands,
 ];

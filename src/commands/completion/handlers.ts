@@ -1,0 +1,57 @@
+import { defineHandler } from '../../core/command.ts';
+import type { Context } from '../../core/context.ts';
+import { CliError } from '../../core/errors.ts';
+import { readAsset } from '../../core/installation.ts';
+import { oneLine } from '../../core/text.ts';
+import { type Candidate, positionOf } from './position.ts';
+import { namesOf } from './values.ts';
+import { quoteForBash, splitLine } from './words.ts';
+
+// Views, so that the text is printed as it is.
+const view = (text: string) => text;
+
+export const script = defineHandler({
+  run: ({ shell }: { shell: string }) => readAsset(`templates/completion/n8nctl.${shell}`).toString(),
+  view,
+});
+
+/** The words after the program's name, which may follow `NAME=value` words. `help` takes a command too. */
+function argumentsOf(words: string[]): string[] {
+  const [, ...rest] = words.slice(words.findIndex((word) => !/^\w+=/.test(word)));
+  return rest[0] === 'help' ? rest.slice(1) : rest;
+}
+
+async function candidatesFor(words: string[], typed: string, ctx: Context): Promise<Candidate[] | 'files'> {
+  const position = positionOf(ctx.tree, words, typed);
+  if ('candidates' in position) return position.candidates;
+  const { field, lead, given } = position;
+  const values: Candidate[] = field.complete
+    ? await namesOf(field.complete, given, ctx)
+    : (field.choices ?? []).map((value) => ({ value }));
+  const candidates = values
+    .map((candidate) => ({ ...candidate, value: lead + candidate.value }))
+    .filter(({ value }) => value.startsWith(typed));
+  const takesFiles = field.path || field.placeholder === 'FILE';
+  return takesFiles && candidates.length === 0 ? 'files' : candidates;
+}
+
+/** Prints `files`, or `words` and then a line for each: bash's ready to insert, others' with a description. */
+export const complete = defineHandler({
+  async run({ line, bashWord }: { line: string; bashWord: string | undefined }, ctx) {
+    const { words, current, quote } = splitLine(line);
+    const found = await candidatesFor(argumentsOf(words), current, ctx).catch((error) =>
+      error instanceof CliError ? [] : Promise.reject(error),
+    );
+    if (found === 'files') return found;
+
+    // Bash breaks words at `=`, `:` and an opening quote too, and keeps what stands before the break.
+    const kept = splitLine(line.slice(0, line.length - (bashWord?.length ?? 0))).current.length;
+    const lines = found
+      .filter(({ value }) => value.startsWith(current))
+      .map(({ value, description = '' }) =>
+        bashWord === undefined ? `${value}\t${oneLine(description)}` : quoteForBash(value.slice(kept), quote),
+      );
+    return ['words', ...lines].join('\n');
+  },
+  view,
+});

@@ -1,0 +1,101 @@
+import { execFileSync } from 'node:child_process';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { catalog } from '../../src/commands/catalog.ts';
+import { positionOf } from '../../src/commands/completion/position.ts';
+import { quoteForBash, splitLine } from '../../src/commands/completion/words.ts';
+import { flagName } from '../../src/core/command.ts';
+import { createUser } from '../support/cli.ts';
+import { createStub, page, reply } from '../support/stub.ts';
+
+function offered(line) {
+  const { words, current } = splitLine(line);
+  const position = positionOf(catalog, words, current);
+  const values = position.candidates?.map(({ value }) => value);
+  return (values ?? position.field.choices.map((choice) => position.lead + choice)).filter((value) =>
+    value.startsWith(current),
+  );
+}
+
+describe('from the command tree', () => {
+  test('every visible command and each of its flags is offered, and no hidden one', () => {
+    for (const spec of catalog.commands) {
+      const before = spec.path.length > 1 ? `${spec.path[0]} ` : '';
+      expect(offered(before).includes(spec.path.at(-1)), spec.path.join(' ')).toBe(!spec.hidden);
+      const flags = Object.entries(spec.input).flatMap(([key, field]) =>
+        field.positional ? [] : flagName(key, field),
+      );
+      expect(offered(`${spec.path.join(' ')} --`)).toEqual(expect.arrayContaining([...flags, '--dry-run']));
+    }
+  });
+
+  test.each([
+    ['wf', ['wf']],
+    ['workfl', ['workflows']],
+    ['wf activ', ['activate']],
+    ['-i prod -q exec ret', ['retry']],
+    ['exec -o json ret', ['retry']],
+    ['wf list -qo js', ['json', 'jsonl']],
+    ['wf list --output=y', ['--output=yaml']],
+    ['exec list --status error,su', ['error,success']],
+    ['api DE', ['DELETE']],
+    ['wf list --active --act', []],
+    ['wf list --tag a --ta', ['--tag']],
+    ['wf run x --no-w', ['--no-wait']],
+    ['wf get x --', expect.not.arrayContaining(['--workflow'])],
+    ['wf get x ', ['--live']],
+  ])('%s', (line, expected) => expect(offered(line)).toEqual(expected));
+});
+
+test('whatever the name and the open quote, bash reads the completed word as that name', () => {
+  const name = fc.string({ unit: fc.constantFrom(...'a é😀"\'\\$`!*?~#&;|<>(){}[]=:,'), minLength: 1 });
+  const cases = fc.sample(fc.tuple(name, fc.constantFrom('', '"', "'")), { seed: 1, numRuns: 500 });
+  const words = cases.map(([text, quote]) => {
+    const typed = quoteForBash(text, quote);
+    return quote + typed + (typed.endsWith(quote) ? '' : quote);
+  });
+  const printed = execFileSync('bash', ['-c', `printf '%s\\n' ${words.join(' ')}`], { encoding: 'utf8' });
+  const names = cases.map(([text]) => text);
+  expect(printed.split('\n').slice(0, -1)).toEqual(names);
+  expect(splitLine(`${words.join(' ')} `).words).toEqual(names);
+});
+
+describe('names from an instance', () => {
+  const complete = (user, line) => user.run(['__complete', '--line', line]);
+
+  test('come from the instance on the line, with ids for those that a name cannot stand for', async () => {
+    const [user, first, second] = [createUser(), await createStub(), await createStub()];
+    user.write('../home/instances.json', {
+      version: 1,
+      default: 'first',
+      instances: [first, second].map(({ url, key }, index) => ({
+        alias: index ? 'second' : 'first',
+        url,
+        key: { value: key },
+      })),
+    });
+    const names = ['Lead capture', 'Twin', 'Twin', 'Two\nlines\x1b[2J', '--yes'];
+    second.on(
+      'GET /api/v1/workflows',
+      page(names.map((name, index) => ({ id: `id${index}`, name, nodes: [] }))),
+    );
+    expect((await complete(user, 'n8nctl -i second wf get ')).stdout.split('\n')).toEqual([
+      'words',
+      'Lead capture\tid0',
+      'id1\tTwin',
+      'id2\tTwin',
+      'id3\tTwo lines\\u001b[2J',
+      'id4\t--yes',
+      '',
+    ]);
+  });
+
+  test.each([
+    ['refuses the key', reply(401, { message: 'unauthorized' })],
+    ['never answers', () => {}],
+  ])('are left out, in silence, when it %s', async (_, answer) => {
+    const stub = (await createStub()).on('GET /api/v1/workflows', answer);
+    const result = await complete(createUser(stub.env), 'n8nctl wf get ');
+    expect(result).toMatchObject({ code: 0, stdout: 'words\n', stderr: '' });
+  });
+});
