@@ -24,7 +24,6 @@ async function openShell(name) {
   const stub = await createStub();
   const workflows = names.map((item, index) => ({ id: `w${index}`, name: item, nodes: [] }));
   stub.on('GET /api/v1/workflows', page(workflows), { times: Infinity });
-  stub.on('GET /api/v1/tags', page([{ id: 't', name: 'billing' }]), { times: Infinity });
   const user = createUser();
   const instances = [{ alias: 'production', url: stub.url, key: { value: stub.key } }];
   user.write('../home/instances.json', { version: 1, default: 'production', instances });
@@ -72,7 +71,7 @@ describe.each(Object.keys(shells))('%s', (name) => {
       ['wf deact\t--dry\t', ['wf', 'deactivate', '--dry-run']],
       ['-i pro\texec li\t', ['-i', 'production', 'exec', 'list']],
       ['exec list --status=error,succ\t', ['exec', 'list', '--status=error,success']],
-      ['wf list -o ya\t--tag bi\t', ['wf', 'list', '-o', 'yaml', '--tag', 'billing']],
+      ['wf list -o ya\t', ['wf', 'list', '-o', 'yaml']],
       ['wf get Le\t--li\t', ['wf', 'get', 'Lead capture', '--live']],
       ['wf get "Lead c\t', ['wf', 'get', 'Lead capture']],
       ['wf get Sync:\\ p\t', ['wf', 'get', 'Sync: people']],

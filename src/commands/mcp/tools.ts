@@ -11,6 +11,7 @@ import {
 import type { Session } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
 import { toolName } from '../../guard/tools.ts';
+import { globalFields } from '../kit/fields.ts';
 import type { Offer } from './spec.ts';
 
 /** A command as one server offers it. */
@@ -30,7 +31,7 @@ interface Limits {
 
 // The server's instructions explain these once, in place of every tool.
 export const callFields = {
-  instance: { type: 'string', help: '' },
+  instance: { ...globalFields.instance, help: '' },
   dryRun: { type: 'boolean', help: '' },
 } as const;
 const columnsField = { type: 'list', commas: true, help: '' } as const;
@@ -70,7 +71,8 @@ function offerTool(spec: Spec, limits: Limits): OfferedTool | undefined {
       if (declared.required || (declared.path && declared.default)) return undefined;
       continue;
     }
-    fields[key] = field;
+    // Errors name a positional argument by its placeholder.
+    fields[key] = { ...field, placeholder: key };
     if (field.raises && exceeds(field.raises, effect)) effect = field.raises;
   }
   const tool = { name: toolName(spec), spec, fields, effect };
