@@ -64,6 +64,7 @@ test('a new command is offered as far as the flags allow', () => {
       wipe: { type: 'boolean', raises: 'destructive', help: 'Wipe' },
       from: { type: 'string', path: 'read', help: 'Source; - is stdin' },
       out: { type: 'string', path: 'write', help: 'Target' },
+      write: { type: 'boolean', help: 'Save the source' },
       gui: { type: 'boolean', peopleOnly: true, help: 'For people' },
       fancy: { type: 'boolean', mcp: false, help: 'For terminals' },
     },
@@ -73,7 +74,7 @@ test('a new command is offered as far as the flags allow', () => {
 
   expect(tool({ toolsets: ['triage'] })).toBeUndefined();
   expect(argumentsOf(tool({ readOnly: true }))).toEqual(['id', 'from', 'instance']);
-  expect(argumentsOf(tool({}))).toEqual(['id', 'saveAll', 'from', 'out', 'instance', 'dryRun']);
+  expect(argumentsOf(tool({}))).toEqual(['id', 'saveAll', 'from', 'out', 'write', 'instance', 'dryRun']);
   expect(argumentsOf(tool({}, '/'))).toEqual(['id', 'saveAll', 'instance', 'dryRun']);
   expect(tool({})).toMatchObject({
     description: 'Tidy up, and with saveAll save',

@@ -52,10 +52,14 @@ function limitsOf({ readOnly, allowDestructive }: Offer, cwd: string): Limits {
   };
 }
 
+/** `--write` saves over the files that the other arguments name. */
+const fileAccessOf = (key: string, field: Field) => (key === 'write' ? 'write' : field.path);
+
 /** The field as far as the limits allow it; undefined where they leave nothing of it. */
-function limitField(field: Field, limits: Limits): Field | undefined {
+function withinLimits(key: string, field: Field, limits: Limits): Field | undefined {
   if (field.mcp === false || field.peopleOnly) return undefined;
-  if (field.path && !limits.files.includes(field.path)) return undefined;
+  const access = fileAccessOf(key, field);
+  if (access && !limits.files.includes(access)) return undefined;
   if (!field.raises || !exceeds(field.raises, limits.effect)) return field;
   return field.raisesUnless && { ...field, raises: undefined, choices: field.raisesUnless };
 }
@@ -65,7 +69,7 @@ function offerTool(spec: Spec, limits: Limits): OfferedTool | undefined {
   const fields: Record<string, Field> = {};
   let { effect } = spec;
   for (const [key, declared] of Object.entries(spec.input)) {
-    const field = limitField(declared, limits);
+    const field = withinLimits(key, declared, limits);
     if (!field) {
       // A default would still be used, out of the caller's sight.
       if (declared.required || (declared.path && declared.default)) return undefined;
@@ -86,7 +90,7 @@ export const takesColumns = ({ path }: Spec): boolean => path[1] === 'list';
 
 /** MCP's sense of it, which local files count towards. */
 const onlyReads = ({ effect, fields }: OfferedTool) =>
-  effect === 'read' && !Object.values(fields).some(({ path }) => path === 'write');
+  effect === 'read' && !Object.entries(fields).some(([key, field]) => fileAccessOf(key, field) === 'write');
 
 export function offeredTools(offer: Offer, { tree, cwd }: Pick<Session, 'tree' | 'cwd'>): OfferedTool[] {
   const limits = limitsOf(offer, cwd);
