@@ -9,11 +9,11 @@ describe.each(versions.filter((version) => [newest, oldest].includes(version)))(
   async function agent(flags) {
     const user = createUser();
     await user.register('lab', n8n);
-    return connect(user, flags);
+    return { user, ...(await connect(user, flags)) };
   }
 
   test('an agent builds, validates, publishes, runs and inspects with the default tools', async () => {
-    const { client, call, ok } = await agent();
+    const { client, call, ok, user } = await agent();
     const [{ alias: instance }] = await ok('n8n_instances_list');
     const template = await client.readResource({ uri: 'n8nctl://templates/lead-capture' });
     const data = { ...JSON.parse(template.contents[0].text), name: uniqueName('Leads') };
@@ -61,7 +61,7 @@ describe.each(versions.filter((version) => [newest, oldest].includes(version)))(
     const credential = await call('n8n_credentials_create', {
       name: 'CRM',
       type: 'httpHeaderAuth',
-      data: { name: 'x-token', value: secret },
+      file: user.write('crm.json', { data: { name: 'x-token', value: secret } }),
     });
     expect(credential).toMatchObject({ isError: false, json: { name: 'CRM' } });
     expect(credential.text).not.toContain(secret);
@@ -74,13 +74,12 @@ describe.each(versions.filter((version) => [newest, oldest].includes(version)))(
   test('a shortened workflow is refused as an update, over MCP and from a file', async () => {
     const notes = Array.from({ length: 60 }, (_, index) => set(`Step ${index}`, { text: 'x'.repeat(600) }));
     const stored = await n8n.api('POST', '/workflows', chain(uniqueName('Large'), notes));
-    const { ok, error } = await agent();
+    const { ok, error, user } = await agent();
     const view = await ok('n8n_workflows_get', { workflow: stored.id });
     expect(await error('n8n_workflows_update', { workflow: stored.id, data: view })).toMatchObject({
       code: 'loss',
     });
 
-    const user = createUser(n8n.env);
     const { stderr } = await user.run([
       'workflows',
       'update',
@@ -94,16 +93,22 @@ describe.each(versions.filter((version) => [newest, oldest].includes(version)))(
 
   test.runIf(version === newest)('a 50 MB execution is read in parts', async () => {
     const name = uniqueName('huge');
-    const big = (step) =>
-      set(step, { text: `={{ '${step}'.padEnd(10_000_000, 'x') + 'END' }}`.replace('10_000_000', '1e7') });
-    const nodes = [webhook(name, { responseMode: 'lastNode' }), ...[...'ABCDE'].map(big)];
-    const { ok } = await agent();
-    await ok('n8n_workflows_create', { data: chain(name, nodes), publish: true });
+    const steps = [...'ABCDE'].map((step) =>
+      set(step, { text: `={{ '${step}'.padEnd(1e7, 'x') + 'END' }}` }),
+    );
+    const { ok } = await agent(['--toolsets', 'admin']);
+    const data = chain(name, [webhook(name, { responseMode: 'lastNode' }), ...steps]);
+    await ok('n8n_workflows_create', { data, publish: true });
     const run = await ok('n8n_workflows_run', { workflow: name });
     expect(run.nodes).toHaveLength(6);
-    expect(run.response.body.text).toMatch(/^Exxx.*more characters; call n8n_mcp_more/);
 
-    const whole = await ok('n8n_api', { method: 'GET', path: `/executions/${run.executionId}` });
+    const path = `/executions/${run.executionId}`;
+    const whole = await ok('n8n_api', { method: 'GET', path, query: ['includeData=true'] });
+    expect(whole).toMatchObject({ id: run.executionId, status: 'success' });
+    const { text } = whole.data.resultData.runData.C[0].data.main[0][0].json;
+    const [, shown, left] = /^(Cx+)\[n8nctl-shortened: (\d+) more characters/.exec(text);
+    expect(shown.length + Number(left)).toBe(1e7 + 3);
+    expect(await ok('n8n_mcp_more', { part: partIn(text), offset: left - 4 })).toBe('xEND');
   });
 
   test.runIf(version === newest)(

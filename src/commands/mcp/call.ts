@@ -1,11 +1,10 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
-import type { RawInput } from '../../core/command.ts';
+import { commandName, type RawInput } from '../../core/command.ts';
 import type { Session } from '../../core/context.ts';
 import { CliError, toCliError } from '../../core/errors.ts';
 import { shortenedMarker } from '../../core/secrets.ts';
 import { gather, isStream } from '../../core/streams.ts';
 import type { Ui } from '../../core/surroundings.ts';
-import { toolName } from '../../guard/tools.ts';
 import { dispatch } from '../kit/dispatch.ts';
 import { readInput } from '../kit/input.ts';
 import { compactRows, withoutRepeats } from './compact.ts';
@@ -82,15 +81,14 @@ async function run(tool: OfferedTool, args: RawInput, session: Session) {
   return { value, isError: exitCode() !== 0 };
 }
 
+const mentionedCommand = /`n8nctl ([a-z-]+) ([a-z-]+)(?: --help)?/g;
+
 /** Advice written for the command line, in terms of this server's tools. */
 function forAgents(text: string, tool: OfferedTool, tools: readonly OfferedTool[]): string {
-  return withArgumentNames(text, tool.fields).replace(
-    /`n8nctl ([a-z-]+) ([a-z-]+)/g,
-    (command, noun, verb) => {
-      const name = toolName({ ...tool.spec, path: [noun, verb] });
-      return tools.some((offered) => offered.name === name) ? `\`${name}` : command;
-    },
-  );
+  return withArgumentNames(text, tool.fields).replace(mentionedCommand, (mention, noun, verb) => {
+    const offered = tools.find(({ spec }) => commandName(spec) === `${noun} ${verb}`);
+    return offered ? `\`${offered.name}` : mention;
+  });
 }
 
 /** Runs one tool. The first text is the result or the error; a second holds any notes. Both are JSON. */

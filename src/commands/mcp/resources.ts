@@ -22,7 +22,7 @@ export const instructions = `These tools operate n8n.
 
 Instances: each n8n has a short alias, listed by n8n_instances_list. When the user names one ("on prod"), pass that alias as "instance"; without it the default is used. Ask if it is unclear which one is meant. Never ask for an API key: people add instances in a terminal, with \`n8nctl instances add\`.
 
-Building: read the resource n8nctl://guide or one of n8nctl://templates/, and look up nodes before you use them. Pass workflow JSON inline as "data". Validate, create, run, then inspect the execution. Prefer n8n_workflows_edit to sending a whole workflow again.
+Building: read n8n_guide, start from a template if one fits, and look up nodes before you use them. Pass workflow JSON inline as "data". Validate, create, run, then inspect the execution. Prefer n8n_workflows_edit to sending a whole workflow again.
 
 Confirm with the user before you publish or unpublish: that changes what production runs. A run has real side effects. "dryRun": true shows what a write would do, and does nothing.
 

@@ -76,7 +76,7 @@ function offerTool(spec: Spec, limits: Limits): OfferedTool | undefined {
       continue;
     }
     // Errors name a positional argument by its placeholder.
-    fields[key] = { ...field, placeholder: key };
+    fields[key] = field.positional ? { ...field, placeholder: key } : field;
     if (field.raises && exceeds(field.raises, effect)) effect = field.raises;
   }
   const tool = { name: toolName(spec), spec, fields, effect };
@@ -124,8 +124,9 @@ function valueSchema(field: Field) {
 
 function propertyOf(field: Field, fields: Fields) {
   const help = withArgumentNames(field.help, fields).replace(/[;,] (or )?- (is|for) stdin/, '');
-  // The help of such a field describes its --no- flag.
-  const description = field.default === true ? `If false: ${help}` : help;
+  const form = /[=:]/.test(field.placeholder ?? '') ? `, as ${field.placeholder}` : '';
+  // The help of a field that is on by default describes its --no- flag.
+  const description = field.default === true ? `If false: ${help}` : help + form;
   return {
     ...valueSchema(field),
     ...(description && { description }),
