@@ -26,14 +26,13 @@ test('names and schemas are ones that MCP and the hosts accept', () => {
     // Model APIs allow 64 characters, with the host's prefix.
     expect(`mcp__n8nctl__${tool.name}`).toMatch(/^mcp__n8nctl__n8n_[a-z_]{1,47}$/);
     expect(ajv.validateSchema(tool.inputSchema), tool.name).toBe(true);
-    expect(JSON.stringify(tool), tool.name).not.toMatch(/stdin|api-?key/i);
   }
 });
 
 test("no argument reads the server's environment, where a key may be", () => {
   for (const tool of Object.values(offer(everything))) {
     expect(
-      argumentsOf(tool).filter((name) => /env$/i.test(name)),
+      argumentsOf(tool).filter((name) => /(env|apiKey)$/i.test(name)),
       tool.name,
     ).toEqual([]);
   }

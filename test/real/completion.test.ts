@@ -24,7 +24,9 @@ async function openShell(name) {
   const stub = await createStub();
   const workflows = names.map((item, index) => ({ id: `w${index}`, name: item, nodes: [] }));
   stub.on('GET /api/v1/workflows', page(workflows), { times: Infinity });
+  stub.on('GET /api/v1/tags', page([{ id: 't', name: 'billing' }]), { times: Infinity });
   const user = createUser();
+  await user.json(['alias', 'set', 'shipit', 'workflows publish']);
   const instances = [{ alias: 'production', url: stub.url, key: { value: stub.key } }];
   user.write('../home/instances.json', { version: 1, default: 'production', instances });
   user.write('flows/my flow.json', '{}');
@@ -72,6 +74,9 @@ describe.each(Object.keys(shells))('%s', (name) => {
       ['-i pro\texec li\t', ['-i', 'production', 'exec', 'list']],
       ['exec list --status=error,succ\t', ['exec', 'list', '--status=error,success']],
       ['wf list -o ya\t', ['wf', 'list', '-o', 'yaml']],
+      ['wf list --tag a,bi\t', ['wf', 'list', '--tag', 'a,billing']],
+      ['shipi\tLe\t--no-v\t', ['shipit', 'Lead capture', '--no-validate']],
+      ['wf create --template lead\t', ['wf', 'create', '--template', 'lead-capture']],
       ['wf get Le\t--li\t', ['wf', 'get', 'Lead capture', '--live']],
       ['wf get "Lead c\t', ['wf', 'get', 'Lead capture']],
       ['wf get Sync:\\ p\t', ['wf', 'get', 'Sync: people']],

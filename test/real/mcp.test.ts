@@ -112,7 +112,7 @@ describe.each(versions.filter((version) => [newest, oldest].includes(version)))(
   });
 
   test.runIf(version === newest)(
-    'a host that goes away in the middle of a draft run leaves no copy behind',
+    'a host that stops the server in the middle of a draft run leaves no copy behind',
     async () => {
       const name = uniqueName('slow');
       const { client, call, ok } = await agent();
@@ -129,7 +129,7 @@ describe.each(versions.filter((version) => [newest, oldest].includes(version)))(
       );
       expect(await count()).toBe(before + 1);
 
-      client.transport._process.stdin.end();
+      process.kill(client.transport.pid, 'SIGTERM');
       await running;
       expect(await count()).toBe(before);
     },

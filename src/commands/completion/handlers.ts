@@ -3,6 +3,8 @@ import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
 import { readAsset } from '../../core/installation.ts';
 import { oneLine } from '../../core/text.ts';
+import { readAliases } from '../../guard/aliases.ts';
+import { nextWordIndex, withHelpFlag } from '../kit/locate.ts';
 import { type Candidate, positionOf } from './position.ts';
 import { namesOf } from './values.ts';
 import { quoteForBash, splitLine } from './words.ts';
@@ -15,15 +17,23 @@ export const script = defineHandler({
   view,
 });
 
-/** The words after the program's name, which may follow `NAME=value` words. `help` takes a command too. */
-function argumentsOf(words: string[]): string[] {
-  const [, ...rest] = words.slice(words.findIndex((word) => !/^\w+=/.test(word)));
-  return rest[0] === 'help' ? rest.slice(1) : rest;
-}
+/** The words after the program's name, which may follow `NAME=value` words. */
+const argumentsOf = (words: string[]) =>
+  withHelpFlag(words.slice(words.findIndex((word) => !/^\w+=/.test(word)) + 1));
 
-async function candidatesFor(words: string[], typed: string, ctx: Context): Promise<Candidate[] | 'files'> {
+async function candidatesFor(
+  words: readonly string[],
+  typed: string,
+  ctx: Context,
+): Promise<Candidate[] | 'files'> {
   const position = positionOf(ctx.tree, words, typed);
-  if ('candidates' in position) return position.candidates;
+  if ('candidates' in position) {
+    const aliases = nextWordIndex(words) < 0 ? [...readAliases(ctx.folders)] : [];
+    return [
+      ...position.candidates,
+      ...aliases.map(([value, meaning]) => ({ value, description: meaning.join(' ') })),
+    ];
+  }
   const { field, lead, given } = position;
   const values: Candidate[] = field.complete
     ? await namesOf(field.complete, given, ctx)

@@ -69,7 +69,7 @@ const flagCandidates = (fields: Fields, given: RawInput): Candidate[] =>
     .map(([key, field]) => ({ value: flagName(key, field), description: field.help }));
 
 /** `words` follow the program's name, and `typed` is the word at the cursor. Throws on an unknown command. */
-export function positionOf(tree: CommandTree, words: string[], typed: string): Position {
+export function positionOf(tree: CommandTree, words: readonly string[], typed: string): Position {
   const located = locate(words, tree);
   const { spec, rest } = located;
   const fields = fieldsOf(spec);

@@ -123,7 +123,7 @@ function valueSchema(field: Field) {
 }
 
 function propertyOf(field: Field, fields: Fields) {
-  const help = withArgumentNames(field.help, fields).replace(/[;,] (or )?- (is|for) stdin/, '');
+  const help = withArgumentNames(field.help, fields).replace(/; [^;.]*stdin[^;.]*/, '');
   const form = /[=:]/.test(field.placeholder ?? '') ? `, as ${field.placeholder}` : '';
   // The help of a field that is on by default describes its --no- flag.
   const description = field.default === true ? `If false: ${help}` : help + form;
