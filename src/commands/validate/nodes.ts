@@ -40,7 +40,7 @@ export const show = defineHandler({
     return describeType(findType(openCatalog(ctx.folders), name), { ...selection, version });
   },
   view(node, { color }) {
-    const { type, label, typeVersion, versions, operations = [], parameters } = node;
+    const { type, label, typeVersion, versions, resource, operation, operations, parameters } = node;
     const varies = node.portsVary ? ' (ports depend on the parameters)' : '';
     const facts = {
       versions: versions.join(', '),
@@ -54,7 +54,7 @@ export const show = defineHandler({
             .map(([resource, names]) => `\n  ${resource}: ${names.join(' ')}`)
             .join(''),
     };
-    const chosen = Object.entries(node).filter(([key]) => key === 'resource' || key === 'operation');
+    const chosen = Object.entries({ resource, operation }).filter(([, value]) => value !== undefined);
     return [
       `${color.bold(label)}: ${type}, typeVersion ${typeVersion}${node.retired ? ' (deprecated)' : ''}`,
       ...Object.entries(facts).flatMap(([name, text]) =>

@@ -84,7 +84,7 @@ function defaultFact(property: Property): unknown {
 function optionValues({ type, options, typeOptions, allowArbitraryValues }: Property): Scalar[] | undefined {
   const isOpen = typeOptions?.loadOptionsMethod || typeOptions?.loadOptions || allowArbitraryValues;
   if (isOpen || !options?.length || !['options', 'multiOptions'].includes(type)) return undefined;
-  return options.map(({ value }) => value);
+  return distinct(options.map(({ value }) => value));
 }
 
 function toParameter(property: Property): Parameter {

@@ -12,28 +12,38 @@ const wordsOf = (text: string): string[] =>
 
 const fillers = new Set(['a', 'an', 'the', 'to', 'in', 'on', 'from', 'with', 'for', 'of', 'node']);
 
+const isRetired = ({ hidden, removed }: TypeSummary) => Boolean(hidden || removed);
+
+/** Two swapped letters count as one slip. */
+function isSlip(word: string, name: string): boolean {
+  const apart = distance(word, name);
+  const sorted = (text: string) => [...text].sort().join('');
+  return apart <= 1 || (apart === 2 && (word.length > 7 || sorted(word) === sorted(name)));
+}
+
 function wordScore(word: string, names: string[], aliases: string[], actions: string[]): number {
   if (names.includes(word)) return 10;
   if (aliases.includes(word)) return 6;
   if (names.some((name) => name.startsWith(word) || (word.length > 3 && name.includes(word)))) return 5;
-  if (actions.includes(word)) return 3;
-  const slips = word.length > 7 ? 2 : 1;
-  return word.length > 3 && names.some((name) => distance(name, word) <= slips) ? 2 : 0;
+  if (actions.includes(word)) return 4;
+  return word.length > 3 && names.some((name) => isSlip(word, name)) ? 2 : 0;
 }
 
 function score(summary: TypeSummary, words: string[]): { matched: number; points: number } {
   const label = wordsOf(summary.label);
   const wholes = [label.join(''), wordsOf(shortName(summary.type)).join('')];
-  const names = [...label, ...wordsOf(shortName(summary.type)), ...wholes];
-  const [aliases, actions] = [wordsOf(summary.aliases.join(' ')), wordsOf(summary.actions.join(' '))];
+  const names = [...label, ...wholes];
+  const [aliases, actions] = [
+    wordsOf([shortName(summary.type), ...summary.aliases].join(' ')),
+    wordsOf(summary.actions.join(' ')),
+  ];
   const scores = words.map((word) => wordScore(word, names, aliases, actions));
   const isExact = wholes.includes(words.join(''));
   const unasked = label.filter((word) => !words.includes(word)).length;
-  const isRetired = summary.hidden || summary.removed;
+
   return {
     matched: isExact ? words.length : scores.filter(Boolean).length,
-    points:
-      scores.reduce((sum, each) => sum + each, 0) + (isExact ? 20 : 0) - unasked / 2 - (isRetired ? 25 : 0),
+    points: scores.reduce((sum, each) => sum + each, 0) + (isExact ? 20 : 0) - unasked / 2,
   };
 }
 
@@ -46,6 +56,6 @@ export function searchTypes(summaries: readonly TypeSummary[], query: string): T
   const most = Math.max(1, ...scored.map(({ matched }) => matched));
   return scored
     .filter(({ matched, points }) => matched === most || (matched > 0 && matched === most - 1 && points >= 9))
-    .sort((a, b) => b.points - a.points)
+    .sort((a, b) => Number(isRetired(a.summary)) - Number(isRetired(b.summary)) || b.points - a.points)
     .map(({ summary }) => summary);
 }

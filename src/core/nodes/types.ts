@@ -117,3 +117,6 @@ export const builtInPackages = [basePackage, aiPackage];
 
 export const versionsOf = ({ variants }: NodeType): number[] =>
   variants.flatMap(({ versions }) => versions).sort((a, b) => a - b);
+
+export const variantOf = ({ variants }: NodeType, version: number | undefined): Variant | undefined =>
+  variants.find(({ versions }) => versions.includes(version as number));

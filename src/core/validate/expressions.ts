@@ -42,9 +42,6 @@ function forbiddenMember(program: string): string | undefined {
 }
 
 function pieceProblem({ code, isClosed }: Piece, where: () => string): Problem | undefined {
-  if (!/\S/.test(code)) {
-    return warning('expression-syntax', `${where()} has empty braces.`, 'Fill them in, or remove them.');
-  }
   const program = asProgram(code);
   const fault = code.length < 1000 && plainChain.test(code) ? undefined : syntaxFault(program);
   if (fault && (!isClosed || /\}[\s\S]*\{\{/.test(code.slice(0, 2000)))) {
@@ -92,9 +89,14 @@ function checkTemplate(text: string, pieces: Piece[], path: Path, check: TextChe
   for (const piece of pieces) {
     const place = () => (text.includes('\n') ? ` at line ${lineOf(text, piece.start)}` : '');
     const problem = pieceProblem(piece, () => `The expression in ${pathText(path)}${place()}`);
-    if (problem) check.running(path, problem);
+    if (!problem) continue;
+    check.running(path, problem);
     // One lost brace garbles every piece after it.
-    if (problem?.severity === 'error') break;
+    break;
+  }
+  if (pieces.some(({ code }) => !/\S/.test(code))) {
+    const message = `${pathText(path)} has empty braces.`;
+    check.running(path, warning('expression-syntax', message, 'Fill them in, or remove them.'));
   }
   if (mayNameOthers(text, check.names)) checkReferences(text, referencesInTemplate(text), path, check);
 }
@@ -143,7 +145,7 @@ export function checkText(text: string, path: Path, check: TextCheck, parameter?
     // SQL and HTML are filled in without "=", and have double braces of their own.
     const pieces = piecesOf(text).filter(({ code }) => usesN8n.test(code));
     checkTemplate(text, pieces, path, check);
-  } else if (!isExpression(text) && parameter?.name !== 'workflowJson') checkPlainText(text, path, check);
+  } else if (!parameter?.literal && parameter?.name !== 'workflowJson') checkPlainText(text, path, check);
 }
 
 /** Keys in which the editor remembers what it showed. */

@@ -5,6 +5,7 @@ import {
   type NodeType,
   packageOf,
   type Variant,
+  variantOf,
   versionsOf,
 } from '../nodes/types.ts';
 import type { WorkflowNode } from '../workflows/types.ts';
@@ -54,9 +55,7 @@ export function checkVersion(
   catalog: Catalog,
   report: Report,
 ): Variant | undefined {
-  const having = (version: number | undefined) =>
-    known.variants.find(({ versions }) => versions.includes(version as number));
-  const exact = having(typeVersion);
+  const exact = variantOf(known, typeVersion);
   if (exact) return exact;
 
   if (typeVersion === undefined) {
@@ -81,5 +80,8 @@ export function checkVersion(
       level('unknown-version', `${known.label} has no version ${typeVersion}.`, `${choices}.`),
     );
   }
-  return having(versions.findLast((version) => version < typeVersion && version >= Math.floor(typeVersion)));
+  return variantOf(
+    known,
+    versions.findLast((version) => version < typeVersion && version >= Math.floor(typeVersion)),
+  );
 }

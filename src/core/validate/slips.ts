@@ -10,13 +10,14 @@ export function sameApartFromCase(word: string, candidates: Iterable<string>): s
 }
 
 const mostGuesses = 50;
+const longestName = 200;
 
 /** The node names of one workflow. Guessing compares with all of them, so only the first slips get a guess. */
 export class NodeNames extends Set<string> {
   private guesses = 0;
 
   guess(name: string): { hint: string; certain?: string | undefined } {
-    if (++this.guesses > mostGuesses) return { hint: '' };
+    if (++this.guesses > mostGuesses || name.length > longestName) return { hint: '' };
     return { hint: didYouMean(name, this), certain: sameApartFromCase(name, this) };
   }
 }

@@ -83,6 +83,8 @@ export async function* readSources(paths: readonly string[], ctx: Context): Asyn
   for (const path of paths) {
     const isNamed = !isFolder(path, ctx);
     for (const file of isNamed ? [join(path)] : filesIn(path, ctx)) {
+      // Reading is synchronous, so Ctrl-C is only heard in a pause.
+      if (seen.size % 200 === 199) await new Promise(setImmediate);
       if (ctx.signal.aborted) throw cancelledError();
       if (typeof file !== 'string') yield file;
       else if (!seen.has(file)) {

@@ -43,8 +43,7 @@ function checkNode(vertex: Vertex, names: NodeNames, isReached: boolean): void {
   if (scope) checkScope(scope, [], check);
   else {
     // Without a description, text that is not an expression could be anything, such as code.
-    const described = Object.entries(node.parameters ?? {});
-    for (const [name, value] of described) {
+    for (const [name, value] of Object.entries(node.parameters ?? {})) {
       if (typeof value !== 'string' || isExpression(value)) checkTexts(value, [name], check);
     }
   }
