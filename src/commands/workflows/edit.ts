@@ -34,7 +34,7 @@ export async function run(input: Input, ctx: Context): Promise<Edited> {
   const listed = await readBody({ file: input.file, data: input.data }, ctx);
   const fromList = listed === undefined ? [] : readOperations(listed);
   const n8n = await ctx.n8n();
-  const current = await findWorkflow(n8n, input.workflow);
+  const [current, server] = await Promise.all([findWorkflow(n8n, input.workflow), capabilitiesOf(n8n)]);
   const operations = [...fromList, ...(await operationsOfFlags(input, current))];
   if (operations.length === 0) {
     throw new CliError('usage', 'No operation is given.', 'See `n8nctl workflows edit --help`.');
@@ -44,7 +44,6 @@ export async function run(input: Input, ctx: Context): Promise<Edited> {
   toWorkflowDocument(edited, 'The result of the edit');
   await checkWorkflow(edited, input, ctx);
   if (ctx.dryRun) {
-    const server = await capabilitiesOf(n8n);
     refuseUnsafeUpdate(current, prepareUpdate(current, edited, server), server, input);
     return { ...edited, differences: diffWorkflows(current, edited), dryRun: true };
   }

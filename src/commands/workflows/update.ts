@@ -1,5 +1,6 @@
 import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
+import { capabilitiesOf } from '../../core/n8n/capabilities.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { label } from '../../core/n8n/named.ts';
 import { withProgress } from '../../core/surroundings.ts';
@@ -54,7 +55,7 @@ export async function run(input: Input, ctx: Context): Promise<Updated> {
     );
   }
   const n8n = await ctx.n8n();
-  const current = await findWorkflow(n8n, input.workflow);
+  const [current] = await Promise.all([findWorkflow(n8n, input.workflow), capabilitiesOf(n8n)]);
   const file = input.file === undefined || input.file === '-' ? undefined : ctx.userPath(input.file, 'read');
   if (given && !input.force && isStale(n8n, current, given, file)) throw staleCopyError(current);
 

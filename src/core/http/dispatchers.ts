@@ -5,7 +5,6 @@ import Agent from 'undici/lib/dispatcher/agent.js';
 import Base from 'undici/lib/dispatcher/dispatcher.js';
 import { CliError } from '../errors.ts';
 import type { Env } from '../surroundings.ts';
-import { skipWasmOptimiser } from './wasm.ts';
 
 export interface Route {
   /** Gives the proxy variables. */
@@ -29,7 +28,6 @@ async function create(
   proxies: ReturnType<typeof proxySettings>,
   ca: string | undefined,
 ): Promise<Dispatcher> {
-  skipWasmOptimiser();
   const options = {
     connect: ca ? { ca } : {},
     // Each request carries its own deadline.

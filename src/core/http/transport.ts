@@ -4,6 +4,7 @@ import { formatDuration, longestTimerMs } from '../time.ts';
 import { version } from '../version.ts';
 import { dispatcherFor, type Route } from './dispatchers.ts';
 import { TransportError, transportError } from './failure.ts';
+import { holdBackWasmOptimiser } from './wasm.ts';
 
 /** Just under the longest string that V8 can hold. */
 const largestReplyBytes = 500 * 1024 * 1024;
@@ -58,6 +59,9 @@ function tooLarge(url: URL): TransportError {
   return new TransportError('too_large', message, 'Ask for less at a time.', true);
 }
 
+/** undici creates its parser when the first connection is up. */
+let hasParser = false;
+
 function exchange(dispatcher: Dispatcher, request: HttpRequest): Promise<HttpReply> {
   const { url, signal, timeoutMs } = request;
   return new Promise((resolve, reject) => {
@@ -69,7 +73,10 @@ function exchange(dispatcher: Dispatcher, request: HttpRequest): Promise<HttpRep
     let controller: Dispatcher.DispatchController | undefined;
     let failure: Error | undefined;
 
+    const releaseOptimiser = hasParser ? undefined : holdBackWasmOptimiser();
+
     const finish = () => {
+      releaseOptimiser?.();
       clearTimeout(timer);
       signal.removeEventListener('abort', cancel);
     };
@@ -101,6 +108,8 @@ function exchange(dispatcher: Dispatcher, request: HttpRequest): Promise<HttpRep
       {
         onRequestStart(started) {
           controller = started;
+          hasParser = true;
+          releaseOptimiser?.();
           if (failure) started.abort(failure);
         },
         onResponseStart(_, status, replyHeaders) {

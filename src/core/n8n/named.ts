@@ -12,6 +12,8 @@ export interface Kind {
   singular: string;
   /** The noun of the command tree: `data-tables`. */
   noun: string;
+  /** The verb that shows them all, if that is not `list`. */
+  listVerb?: string;
 }
 
 export const label = ({ name, id }: Named): string => `"${name}" (${id})`;
@@ -45,6 +47,6 @@ export function pickNamed<T extends Named>(
   throw new CliError(
     'not_found',
     `There is no ${kind.singular} with the id or name "${reference}" on ${alias}.`,
-    `${didYouMean(reference, names)}See \`n8nctl ${kind.noun} list\`.`,
+    `${didYouMean(reference, names)}See \`n8nctl ${kind.noun} ${kind.listVerb ?? 'list'}\`.`,
   );
 }

@@ -127,7 +127,8 @@ function apiError(reply: HttpReply, body: unknown, asked: Asked): CliError {
   const said = shorten(text.trim(), 2000);
   const extras = (code: string) => ({ code, status, details: body });
 
-  if ((status === 401 || status === 403) && /licen[cs]e|feat:/i.test(said)) {
+  const aboutLicence = status === 401 || status === 403 ? /licen[cs]e|feat:/i : /upgrade to a licen[cs]e/i;
+  if (aboutLicence.test(said)) {
     const feature = /feat:[\w:]+/.exec(said)?.[0] ?? oneLine(said);
     const hint = 'This needs a paid n8n plan. See Settings > Usage and plan in n8n.';
     return new CliError(

@@ -1,11 +1,11 @@
 import { raw } from 'jq-wasm';
 import { CliError, messageOf } from '../../../core/errors.ts';
-import { skipWasmOptimiser } from '../../../core/http/wasm.ts';
+import { holdBackWasmOptimiser } from '../../../core/http/wasm.ts';
 import { redact } from '../../../core/secrets.ts';
 
 /** Every value that the filter gives for this input. */
 export async function runJq(filter: string, input: unknown): Promise<unknown[]> {
-  skipWasmOptimiser();
+  const releaseOptimiser = holdBackWasmOptimiser();
   try {
     // Masked first, since a filter could respell a secret. The space keeps `-1` from being read as a flag.
     const lines = await raw(redact(JSON.stringify(input)), ` ${filter}`, ['-c']);
@@ -16,6 +16,8 @@ export async function runJq(filter: string, input: unknown): Promise<unknown[]> 
       .replace(/\njq: \d+ compile errors?/, '');
     const hint = 'Look at the input with -o json. A list is an array, so start with .[] to reach its items.';
     throw new CliError('usage', `--jq failed: ${said.trim()}`, hint, { code: 'jq' });
+  } finally {
+    releaseOptimiser();
   }
 }
 
