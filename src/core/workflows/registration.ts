@@ -9,6 +9,7 @@ import { liveGraph } from './versions.ts';
 import {
   describeRoute,
   isComputed,
+  isParameter,
   scheduleNodes,
   type WebhookRoute,
   webhookRoutes,
@@ -33,10 +34,12 @@ export async function isServed(n8n: N8n, route: WebhookRoute, method: string): P
     })
     .catch((error) => (isError(error, 'unreachable') ? undefined : Promise.reject(error)));
   if (reply?.status === 500) return false;
+  const [first, ...listed] = (reply && headerOf(reply, 'access-control-allow-methods'))?.split(/,\s*/) ?? [];
   // n8n names OPTIONS first. A proxy that answers preflights by itself lists methods in the usual order.
-  const isFromN8n =
-    reply?.status === 204 && headerOf(reply, 'access-control-allow-methods')?.startsWith('OPTIONS');
-  return isFromN8n || undefined;
+  if (reply?.status !== 204 || first !== 'OPTIONS') return undefined;
+  // The 204 can come from a stale cache, while the list is read from the database. For a path with
+  // parameters it names one method only.
+  return route.path.split('/').some(isParameter) ? listed.length > 0 : listed.includes(method);
 }
 
 export async function isRegistered(n8n: N8n, route: WebhookRoute): Promise<boolean | undefined> {
