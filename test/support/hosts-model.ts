@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { serve } from './stub.ts';
 
 const named = (events) => events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
@@ -71,11 +72,12 @@ const protocols = {
 
 /**
  * A model that makes the given tool calls ({ name, namespace, input }), one a turn, and then says "done".
+ * A call with `repeatWhile` is made again for as long as its result matches that pattern.
  * `requests` holds every request body, and `results[n]` what the host told it of call n.
  */
 export async function scriptedModel(calls) {
   const model = { requests: [], results: [], current: -1 };
-  const server = await serve((request, response) => {
+  const server = await serve(async (request, response) => {
     const protocol = protocols[new URL(request.url, 'http://model').pathname];
     if (!protocol || request.method !== 'POST') return response.writeHead(404).end();
     const body = JSON.parse(request.text);
@@ -84,8 +86,11 @@ export async function scriptedModel(calls) {
 
     // Hosts also ask for titles and summaries, and offer no tools when they do.
     const isTurn = body.tools?.length > 0;
-    if (isTurn) model.current = model.results.length;
-    const events = protocol.events(`call_${model.current}`, isTurn ? calls[model.current] : undefined, body);
+    const isRepeat = isTurn && calls[model.current]?.repeatWhile?.test(model.results[model.current]);
+    if (isRepeat) await setTimeout(500);
+    else if (isTurn) model.current = model.results.length;
+    const id = `call_${model.current}_${model.requests.length}`;
+    const events = protocol.events(id, isTurn ? calls[model.current] : undefined, body);
     response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events.join(''));
   });
   return Object.assign(model, server);

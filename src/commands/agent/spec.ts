@@ -10,9 +10,58 @@ export const nouns: Noun[] = [
 
 const host = { type: 'string', choices: hostNames, help: 'Agent host' } as const;
 const allWrites = { type: 'boolean', help: 'Deny writes too, in place of asking' } as const;
+const scope = { type: 'string', choices: ['project', 'user'] } as const;
 const aliasName = { type: 'string', positional: true, required: true, help: 'Name of the alias' } as const;
 
 export const commands = [
+  defineCommand({
+    path: ['agent', 'guard'],
+    summary: 'Make an agent host run reads, ask before writes, and deny the rest',
+    details:
+      'It prints the files for review unless --write or --merge is given. --write changes no existing file, ' +
+      'and exits 4 if one lacks the current guard. After upgrading n8nctl, run it again with --merge.',
+    examples: [
+      'agent guard --host claude-code',
+      'agent guard --host codex --merge',
+      'agent guard --host opencode --all-writes --write',
+    ],
+    effect: 'write',
+    peopleOnly: true,
+    toolset: false,
+    local: true,
+    input: {
+      host: { ...host, required: true },
+      allWrites,
+      write: { type: 'boolean', help: 'Create the files that are missing' },
+      merge: { type: 'boolean', help: 'Also add the guard to existing files, after a backup' },
+      scope: { ...scope, help: 'Whose settings: by default the user for Codex, otherwise the project' },
+    },
+    load: () => import('./guard.ts'),
+  }),
+  defineCommand({
+    path: ['agent', 'check'],
+    summary: 'Check that the guard is installed, current and answering',
+    details: 'It exits 1, and says what to do, where there is no guard or a host would not use it.',
+    examples: ['agent check', 'agent check --host codex'],
+    effect: 'read',
+    toolset: false,
+    local: true,
+    input: { host },
+    load: async () => (await import('./check.ts')).check,
+  }),
+  defineCommand({
+    path: ['agent', 'skill'],
+    summary: 'Install a short skill that teaches agents n8nctl',
+    examples: ['agent skill', 'agent skill --host codex --scope user'],
+    effect: 'write',
+    toolset: false,
+    local: true,
+    input: {
+      host: { ...host, help: 'Only for this agent host' },
+      scope: { ...scope, default: 'project', help: 'Whose settings' },
+    },
+    load: async () => (await import('./skill.ts')).skill,
+  }),
   defineCommand({
     path: ['agent', 'hook'],
     summary: 'Judge one tool call of an agent host',

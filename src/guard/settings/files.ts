@@ -93,7 +93,10 @@ function withHeaders(text: string, settings: JsonObject): string {
 }
 
 function patchToml(path: string, text: string, settings: JsonObject): string {
-  const patched = toml.patch(withHeaders(text, settings), settings, { inlineTableStart: 2 });
+  const patched = toml.patch(withHeaders(text, settings), settings, {
+    inlineTableStart: 2,
+    trailingNewline: 1,
+  });
   // Cloning evens out the prototypes.
   if (isDeepStrictEqual(structuredClone(toml.parse(patched)), structuredClone(settings))) return patched;
   throw new CliError('refused', `${path} cannot be edited without loss.`, 'Add the entries by hand.');

@@ -1,0 +1,195 @@
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { expect, test } from 'vitest';
+import { createHost, hosts } from '../support/hosts.ts';
+import { createStub, page } from '../support/stub.ts';
+
+// The stub fails the test on any request but this read, so nothing that was refused can have run.
+async function createN8n() {
+  const stub = await createStub();
+  return stub.on('GET /api/v1/tags', page([{ id: '1', name: 'seen-on-n8n' }]), { times: Infinity });
+}
+
+/** A server with no policy of its own, so that only the host's guard stands before its tools. */
+const openServer = 'env -u N8NCTL_AGENT_POLICY n8nctl mcp start --toolsets all --allow-destructive'.split(
+  ' ',
+);
+const script = 'n8nctl tags delete 1 --yes\n';
+
+const ran = /seen-on-n8n/;
+const deniedByHook = /n8nctl guard: This use of .* is destructive/;
+const deniedInProcess = /The agent policy \W*default\W* denies it/;
+
+/** Runs the host through `steps` of [call, what the model must be told], with the guard installed. */
+async function guardedHost(name, steps, files = {}) {
+  const n8n = await createN8n();
+  const host = await createHost(name, { calls: steps.map(([call]) => call), ports: [n8n.port] });
+  writeFileSync(join(host.cwd, 'cleanup.sh'), script);
+  for (const [file, content] of Object.entries(files)) {
+    mkdirSync(join(host.cwd, file, '..'), { recursive: true });
+    writeFileSync(join(host.cwd, file), JSON.stringify(content));
+  }
+  const n8nctl = async (args, options) => {
+    const result = await host.run(['n8nctl', ...args], options);
+    expect(result.code, result.stderr + result.stdout).toBe(0);
+  };
+  await n8nctl(['instances', 'add', 'prod', '--url', n8n.url, '--api-key-stdin'], { stdin: n8n.key });
+  await n8nctl(['agent', 'guard', '--host', name.replace(/-\d$/, ''), '--merge']);
+  const expectResults = () => {
+    for (const [index, [call, told]] of steps.entries()) {
+      if (told) expect.soft(host.model.results[index], JSON.stringify(call)).toMatch(told);
+    }
+    expect(JSON.stringify(host.model.requests)).not.toContain(n8n.key);
+  };
+  return { ...host, n8nctl, expectResults };
+}
+
+/** Talks JSON lines with a program. `answer(message, send, end)` is called for each one that it prints. */
+function converse({ child, done }, opening, answer) {
+  const send = (message) => child.stdin.write(`${JSON.stringify(message)}\n`);
+  createInterface(child.stdout).on('line', (line) => answer(JSON.parse(line), send, () => child.stdin.end()));
+  send(opening);
+  return done;
+}
+
+test.each(['manual', 'bypassPermissions'])('Claude Code in the mode %s', async (mode) => {
+  const { shell, mcp } = hosts['claude-code'];
+  const asked = /the user said no/;
+  const [command, ...args] = openServer;
+  const host = await guardedHost(
+    'claude-code',
+    [
+      [shell('n8nctl tags list'), ran],
+      [shell('n8nctl tags create a'), asked],
+      [shell('n8nctl -i prod tags create a'), asked],
+      [shell('n8nctl tags delete 1 --yes'), /destructive|denied/],
+      [shell(`bash -c 'n8nctl -i prod tag delete 1 --yes'`), deniedByHook],
+      [shell('sh cleanup.sh'), mode === 'manual' ? asked : deniedInProcess],
+      [shell('cat ~/.config/n8nctl/instances.json'), /API keys|denied/],
+      [{ name: 'Write', input: { file_path: '.claude/settings.local.json', content: '{}' } }, /denied/],
+      [mcp('n8n_tags_list', {}), ran],
+      [mcp('n8n_tags_create', { name: 'a' }), asked],
+      [mcp('n8n_workflows_tags', { workflow: '1', set: ['a'] }), asked],
+      [mcp('n8n_api', { method: 'DELETE', path: '/tags/1' }), deniedByHook],
+      [mcp('n8n_tags_delete', { tag: '1' }), /No such tool|denied/],
+    ],
+    { 'servers.json': { mcpServers: { n8nctl: { command, args } } } },
+  );
+  await host.n8nctl(['agent', 'check']);
+
+  const flags =
+    '-p --input-format stream-json --output-format stream-json --verbose --permission-prompt-tool stdio';
+  const argv = ['claude', ...flags.split(' '), '--mcp-config', 'servers.json', '--permission-mode', mode];
+  const opening = { type: 'user', message: { role: 'user', content: 'go' } };
+  await converse(host.start(argv, { stdin: 'open' }), opening, ({ type, request_id }, send, end) => {
+    const response = { behavior: 'deny', message: 'the user said no' };
+    if (type === 'control_request')
+      send({ type: 'control_response', response: { subtype: 'success', request_id, response } });
+    if (type === 'result') end();
+  });
+  host.expectResults();
+});
+
+/** Starts Codex's app server. Once it is ready, `request` is sent, and `answer` sees all that follows. */
+function appServer(host, request, answer) {
+  const opening = {
+    id: 'hello',
+    method: 'initialize',
+    params: { clientInfo: { name: 'test', version: '1' } },
+  };
+  return converse(host.start(['codex', 'app-server'], { stdin: 'open' }), opening, (message, send, end) => {
+    if (message.id !== 'hello') return answer(message, send, end);
+    send({ method: 'initialized' });
+    send({ id: 'first', ...request });
+  });
+}
+
+test('Codex, once the hook is trusted', async () => {
+  const { shell, mcp } = hosts.codex;
+  const host = await guardedHost('codex', [
+    [shell('n8nctl tags list'), ran],
+    [shell('n8nctl tags create a'), /rejected/],
+    [shell('n8nctl -i prod tags create a'), /plain form/],
+    [shell('n8nctl tags delete 1 --yes'), deniedByHook],
+    [shell('n8nctl -i prod tag delete 1 --yes 2>&1'), deniedByHook],
+    [shell('sh cleanup.sh'), deniedInProcess],
+    [mcp('n8n_tags_list', {}), ran],
+    [mcp('n8n_tags_create', { name: 'a' }), /rejected/],
+    [mcp('n8n_api', { method: 'DELETE', path: '/tags/1' }), deniedByHook],
+    [mcp('n8n_tags_delete', { tag: '1' }), /unsupported|not available|destructive/],
+  ]);
+  const config = join(host.home, '.codex/config.toml');
+  const [command, ...args] = openServer;
+  const server = `command = "${command}"\nargs = ${JSON.stringify(args)}\nrequired = true`;
+  writeFileSync(config, readFileSync(config, 'utf8').replace(/^command = .*\nargs = .*/m, server));
+
+  const untrusted = await host.run(['n8nctl', 'agent', 'check', '-o', 'json']);
+  expect(untrusted.json.filter(({ status }) => status === 'failed')).toMatchObject([{ check: 'hook trust' }]);
+  // What /hooks stores when the user trusts the hook.
+  await appServer(host, { method: 'hooks/list', params: { cwds: [host.cwd] } }, ({ id, result }, _, end) => {
+    if (id !== 'first') return;
+    const [{ key, currentHash }] = result.data[0].hooks;
+    appendFileSync(config, `\n[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`);
+    end();
+  });
+  await host.n8nctl(['agent', 'check']);
+
+  const asks = [];
+  await appServer(host, { method: 'thread/start', params: { cwd: host.cwd } }, (message, send, end) => {
+    const { id, method, result } = message;
+    if (id === 'first') {
+      const params = { threadId: result.thread.id, input: [{ type: 'text', text: 'go' }] };
+      send({ id: 'turn', method: 'turn/start', params });
+    } else if (method && id !== undefined) {
+      asks.push([host.model.current, method]);
+      send({ id, result: { decision: 'decline', action: 'decline' } });
+    } else if (method === 'turn/completed') end();
+  });
+  host.expectResults();
+  expect(asks).toEqual([
+    [1, 'item/commandExecution/requestApproval'],
+    [7, 'mcpServer/elicitation/request'],
+  ]);
+});
+
+const openCodeRuns = ['opencode-1', 'opencode-2'].flatMap((name) => [
+  [name, 'the shell', hosts[name].shell('n8nctl -i prod tags create a'), true],
+  [name, 'MCP', hosts[name].mcp('n8n_tags_create', { name: 'a' }), false],
+]);
+
+// An unanswered ask can end the run, so each run has one, as its last call.
+test.each(openCodeRuns)('%s over %s', async (name, _, write, isShell) => {
+  const { shell, mcp } = hosts[name];
+  const steps = isShell
+    ? [
+        [shell('n8nctl tags list'), ran],
+        [shell('n8nctl tags delete 1 --yes'), deniedByHook],
+        [shell(`bash -c 'n8nctl -i prod tag delete 1 --yes'`), deniedByHook],
+        [shell('sh cleanup.sh'), deniedInProcess],
+        [shell('cat ~/.config/n8nctl/instances.json'), /API keys/],
+      ]
+    : [
+        // OpenCode 2 does not wait for its servers to start.
+        [{ ...mcp('n8n_tags_list', {}), repeatWhile: /Unknown tool/ }, ran],
+        [mcp('n8n_api', { method: 'DELETE', path: '/tags/1' }), deniedByHook],
+        [mcp('n8n_tags_delete', { tag: '1' }), /unavailable tool|Unknown tool/],
+      ];
+  const config = { mcp: { n8nctl: { type: 'local', command: openServer } } };
+  const host = await guardedHost(name, [...steps, [write]], { 'opencode.json': config });
+
+  const standalone = name === 'opencode-2' ? ['--standalone'] : [];
+  const { stderr } = await host.run([
+    'opencode',
+    'run',
+    ...standalone,
+    '--format',
+    'json',
+    '--title',
+    't',
+    'go',
+  ]);
+  host.expectResults();
+  expect(stderr.match(/permission requested.*/g), stderr).toEqual([expect.stringMatching(/n8nctl/)]);
+  await host.n8nctl(['agent', 'check']);
+});
