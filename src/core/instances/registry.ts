@@ -1,4 +1,4 @@
-import { chmodSync, renameSync } from 'node:fs';
+import { chmodSync, renameSync, statSync } from 'node:fs';
 import type { Context } from '../context.ts';
 import { CliError } from '../errors.ts';
 import { registryFile } from '../folders.ts';
@@ -55,6 +55,14 @@ export async function readRegistry(home: Home): Promise<Registry> {
   return parse(path) ?? withLock(path, async () => parseOrSetAside(path, home));
 }
 
+const stickyBit = 0o1000;
+
+/** The folder may have been made by hand. A shared one, such as /tmp, is not ours to close. */
+function closeToOthers(folder: string): void {
+  const { mode, uid } = statSync(folder);
+  if (uid === process.getuid?.() && !(mode & stickyBit)) chmodSync(folder, 0o700);
+}
+
 /** Reads, changes and writes the registry as one step. `change` edits it in place. */
 export async function changeRegistry<T>(ctx: Context, summary: string, change: (registry: Registry) => T) {
   // A dry run still finds out whether the change is possible.
@@ -68,7 +76,7 @@ export async function changeRegistry<T>(ctx: Context, summary: string, change: (
     if (!registry.instances.some(({ alias }) => alias === registry.default)) {
       registry.default = registry.instances[0]?.alias;
     }
-    chmodSync(ctx.folders.config, 0o700);
+    closeToOthers(ctx.folders.config);
     await writePrivateFile(path, `${JSON.stringify(registry, null, 2)}\n`);
     return result;
   });

@@ -1,5 +1,17 @@
-import { mkdirSync } from 'node:fs';
-import { dirname } from 'node:path';
+import {
+  closeSync,
+  fchmodSync,
+  fchownSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { fileError } from '../errors.ts';
 
 export function makePrivateFolder(folder: string): void {
@@ -10,12 +22,39 @@ export function makePrivateFolder(folder: string): void {
   }
 }
 
+// Not write-file-atomic: it ignores a short write, and so puts a cut file in place when the disk is full.
+function replaceFile(path: string, content: string | Buffer, mode: number | undefined): void {
+  const old = statSync(path, { throwIfNoEntry: false });
+  // A device or a pipe, such as /dev/stdout, is written to and never replaced.
+  if (old && !old.isFile()) {
+    writeFileSync(path, content);
+    return;
+  }
+  const target = old ? realpathSync(path) : path;
+  const draft = join(dirname(target), `.n8nctl-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+  const wantedMode = mode ?? old?.mode;
+  const fd = openSync(draft, 'wx', wantedMode);
+  try {
+    try {
+      writeFileSync(fd, content);
+      if (old && process.getuid?.() === 0) fchownSync(fd, old.uid, old.gid);
+      if (wantedMode !== undefined) fchmodSync(fd, wantedMode);
+      fsyncSync(fd);
+    } finally {
+      closeSync(fd);
+    }
+    renameSync(draft, target);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
 /** Whatever happens, the path holds the old content or the new. Without `mode`, an existing file keeps its own. */
 export async function writeAtomically(path: string, content: string | Buffer, mode?: number): Promise<void> {
-  const { default: writeFileAtomic } = await import('write-file-atomic');
   try {
     mkdirSync(dirname(path), { recursive: true });
-    await writeFileAtomic(path, content, mode === undefined ? {} : { mode });
+    replaceFile(path, content, mode);
   } catch (error) {
     throw fileError(error, `write ${path}`);
   }
