@@ -1,4 +1,12 @@
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
@@ -14,7 +22,10 @@ test('a write that runs out of room leaves the old file, and says so', async () 
   // The size limit cuts a write short as a full disk does: the first call succeeds in part.
   const update = ['instances', 'update', 'prod', '--description', 'x'.repeat(5000)];
   const limited = ['-c', 'ulimit -f 1; exec "$@"', 'bash', process.execPath, launcher, ...update];
-  expect(await start('bash', limited, { env: user.env }).done).toMatchObject({ code: 2, stderr: expect.stringContaining('Cannot write') });
+  expect(await start('bash', limited, { env: user.env }).done).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Cannot write'),
+  });
   expect(readFileSync(join(user.home, 'instances.json'), 'utf8')).toBe(before);
   expect(readdirSync(user.home)).toEqual(['instances.json']);
 });
@@ -32,7 +43,9 @@ test('kill -9 at any moment leaves the old file or the new one', async () => {
     }`;
 
   for (const delay of [0, 3, 7, 12, 18, 25]) {
-    const { child, done } = start(process.execPath, ['-e', `(async () => {${writer}})()`, module, target], { env: {} });
+    const { child, done } = start(process.execPath, ['-e', `(async () => {${writer}})()`, module, target], {
+      env: {},
+    });
     await new Promise((resolve) => child.stdout.once('data', resolve));
     await sleep(delay);
     child.kill('SIGKILL');
@@ -48,5 +61,7 @@ test('a link stays a link, and a file keeps its mode', async () => {
   chmodSync(real, 0o664);
   symlinkSync(real, link);
   await writeAtomically(link, 'new');
-  expect([readFileSync(real, 'utf8'), statSync(real).mode & 0o777, lstatSync(link).isSymbolicLink()]).toEqual(['new', 0o664, true]);
+  expect([readFileSync(real, 'utf8'), statSync(real).mode & 0o777, lstatSync(link).isSymbolicLink()]).toEqual(
+    ['new', 0o664, true],
+  );
 });

@@ -6,7 +6,8 @@ import { faults, faultyProxy, nth } from '../support/faulty-proxy.ts';
 import { newest, useN8n } from '../support/n8n.ts';
 import { chain, set, uniqueName, webhook } from '../support/workflows.ts';
 
-const answering = (name, version) => chain(name, [webhook(name, { responseMode: 'lastNode' }), set('Answer', { version })]);
+const answering = (name, version) =>
+  chain(name, [webhook(name, { responseMode: 'lastNode' }), set('Answer', { version })]);
 const isWrite = (route) => !/^(GET|OPTIONS) /.test(route);
 
 describe('with a faulty proxy before real n8n', () => {
@@ -29,13 +30,16 @@ describe('with a faulty proxy before real n8n', () => {
 
   const timeoutFor = (fault) => (fault === 'stall' ? ['--timeout', '4s'] : []);
 
-  test.each(['reset', 'cutBody', 'rateLimit', 'gatewayPage'])('a read rides out one %s, and fails on many', async (fault) => {
-    const { proxy, run } = await setUp();
-    proxy.failWhen(nth(/^GET/), faults[fault]);
-    expect((await run(['workflows', 'list'])).code).toBe(0);
-    proxy.failWhen(() => true, faults[fault]);
-    expect(await run(['workflows', 'list'])).toMatchObject({ code: 6, stdout: '' });
-  });
+  test.each(['reset', 'cutBody', 'rateLimit', 'gatewayPage'])(
+    'a read rides out one %s, and fails on many',
+    async (fault) => {
+      const { proxy, run } = await setUp();
+      proxy.failWhen(nth(/^GET/), faults[fault]);
+      expect((await run(['workflows', 'list'])).code).toBe(0);
+      proxy.failWhen(() => true, faults[fault]);
+      expect(await run(['workflows', 'list'])).toMatchObject({ code: 6, stdout: '' });
+    },
+  );
 
   test.each([
     ['reset', 7, 0],
@@ -50,7 +54,9 @@ describe('with a faulty proxy before real n8n', () => {
     const { proxy, run } = await setUp();
     const name = uniqueName('create');
     proxy.failWhen(isWrite, faults[fault]);
-    const result = await run(['workflows', 'create', '-f', '-', '--publish', ...timeoutFor(fault)], { stdin: JSON.stringify(answering(name, 'v0')) });
+    const result = await run(['workflows', 'create', '-f', '-', '--publish', ...timeoutFor(fault)], {
+      stdin: JSON.stringify(answering(name, 'v0')),
+    });
     expect([result.code, result.stdout, proxy.seen.filter(isWrite).length]).toEqual([code, '', 1]);
     expect((await named(name)).map(({ active }) => active)).toEqual(Array(stored).fill(false));
   });
@@ -59,8 +65,21 @@ describe('with a faulty proxy before real n8n', () => {
     const { proxy, user, run } = await setUp();
     for (const step of [1, 2]) {
       const name = uniqueName('steps');
-      await user.json(['workflows', 'create', '-f', user.write('flow.json', answering(name, 'v0')), '--publish']);
-      const update = ['workflows', 'update', name, '-f', user.write('flow.json', answering(name, 'v1')), '--publish'];
+      await user.json([
+        'workflows',
+        'create',
+        '-f',
+        user.write('flow.json', answering(name, 'v0')),
+        '--publish',
+      ]);
+      const update = [
+        'workflows',
+        'update',
+        name,
+        '-f',
+        user.write('flow.json', answering(name, 'v1')),
+        '--publish',
+      ];
       proxy.failWhen(nth(/^(POST|PUT|DELETE) /, step), faults.lostReply);
       expect([(await run(update)).code, proxy.seen.filter(isWrite).length]).toEqual([7, step]);
       expect((await run(update)).code).toBe(0);
@@ -76,13 +95,24 @@ describe('with a faulty proxy before real n8n', () => {
   test('a run whose reply is lost still reports its execution, and one that never arrived is unknown', async () => {
     const { proxy, user, run } = await setUp();
     const name = uniqueName('run');
-    const { id } = await user.json(['workflows', 'create', '-f', user.write('flow.json', answering(name, 'v0')), '--publish']);
+    const { id } = await user.json([
+      'workflows',
+      'create',
+      '-f',
+      user.write('flow.json', answering(name, 'v0')),
+      '--publish',
+    ]);
     const outcomes = [];
     for (const fault of ['lostReply', 'lateGatewayPage', 'gatewayPage', 'startingPage']) {
       proxy.failWhen(isWrite, faults[fault]);
       outcomes.push([(await run(['workflows', 'run', id])).code, proxy.seen.filter(isWrite).length]);
     }
-    expect(outcomes).toEqual([[0, 1], [0, 1], [7, 1], [6, 1]]);
+    expect(outcomes).toEqual([
+      [0, 1],
+      [0, 1],
+      [7, 1],
+      [6, 1],
+    ]);
     expect((await n8n.api('GET', `/executions?workflowId=${id}`)).data.length).toBe(2);
 
     proxy.failWhen((route) => proxy.seen.some(isWrite) && !isWrite(route), faults.reset);
@@ -92,7 +122,12 @@ describe('with a faulty proxy before real n8n', () => {
 
   test('the copy of a draft run is removed even if the reply to its creation is lost', async () => {
     const { proxy, user, run } = await setUp();
-    const { id } = await user.json(['workflows', 'create', '-f', user.write('flow.json', answering(uniqueName('draft'), 'v0'))]);
+    const { id } = await user.json([
+      'workflows',
+      'create',
+      '-f',
+      user.write('flow.json', answering(uniqueName('draft'), 'v0')),
+    ]);
     proxy.failWhen(nth(/^POST /), faults.lostReply);
     expect((await run(['workflows', 'run', id, '--draft'])).code).toBe(7);
     expect(await named('temporary')).toEqual([]);
@@ -112,7 +147,16 @@ describe('with a faulty proxy before real n8n', () => {
     const cut = await run(['workflows', 'apply', '--dir', 'flows']);
     expect([cut.code, cut.stdout + cut.stderr]).toEqual([7, expect.stringContaining(names[0])]);
 
-    await expect.poll(() => fetch(n8n.url).then(() => 'up', () => 'down'), { timeout: 30_000 }).toBe('down');
+    await expect
+      .poll(
+        () =>
+          fetch(n8n.url).then(
+            () => 'up',
+            () => 'down',
+          ),
+        { timeout: 30_000 },
+      )
+      .toBe('down');
     await n8n.restart();
     expect((await run(['workflows', 'apply', '--dir', 'flows'])).code).toBe(0);
     expect((await named(prefix)).map(({ name }) => name).sort()).toEqual(names);
@@ -121,7 +165,16 @@ describe('with a faulty proxy before real n8n', () => {
   test('the key is in no output and in no file but the registry', async () => {
     const { user, run } = await setUp();
     const name = uniqueName('secret');
-    const triggers = { sources: [{ id: 'go', kind: 'schedule', every: '6h', sink: { kind: 'workflow', instance: 'prod', workflow: name } }] };
+    const triggers = {
+      sources: [
+        {
+          id: 'go',
+          kind: 'schedule',
+          every: '6h',
+          sink: { kind: 'workflow', instance: 'prod', workflow: name },
+        },
+      ],
+    };
     user.write('../home/triggers.yaml', triggers);
     const calls = [
       ['instances', 'show'],
@@ -138,8 +191,12 @@ describe('with a faulty proxy before real n8n', () => {
     await run(['doctor', '-v']);
     await run(['health', '-v']);
 
-    const files = readdirSync(user.env.HOME, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-    const holders = files.filter((file) => readFileSync(join(file.parentPath, file.name)).includes(n8n.key.slice(-20)));
+    const files = readdirSync(user.env.HOME, { recursive: true, withFileTypes: true }).filter((entry) =>
+      entry.isFile(),
+    );
+    const holders = files.filter((file) =>
+      readFileSync(join(file.parentPath, file.name)).includes(n8n.key.slice(-20)),
+    );
     expect([files.length > 5, holders.map((file) => file.name)]).toEqual([true, ['instances.json']]);
   });
 });

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { afterAll } from 'vitest';
+import { tryParseJson } from '../../src/core/json.ts';
 
 export const root = resolve(import.meta.dirname, '../..');
 export const launcher = join(root, 'bin/n8nctl.cjs');
@@ -35,9 +36,10 @@ export function start(program, args, { stdin, ...options }) {
   const done = new Promise((settle, reject) => {
     child.on('error', reject).on('close', (code, signal) => {
       const result = { code, signal, ...output };
-      // Not enumerable, so that printing a failed result does not parse it.
-      Object.defineProperty(result, 'json', { get: () => JSON.parse(output.stdout) });
-      Object.defineProperty(result, 'error', { get: () => JSON.parse(output.stderr).error });
+      // Where there is no JSON, the assertion that fails shows what was printed in its place.
+      const parsed = (text) => (tryParseJson(text) === undefined ? { output } : JSON.parse(text));
+      Object.defineProperty(result, 'json', { get: () => parsed(output.stdout) });
+      Object.defineProperty(result, 'error', { get: () => parsed(output.stderr).error ?? { output } });
       settle(result);
     });
   });
