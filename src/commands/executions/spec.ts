@@ -3,10 +3,45 @@ import { executionStatuses } from '../../core/executions/types.ts';
 import { limitField, waitFields } from '../kit/fields.ts';
 
 export const nouns: Noun[] = [
-  { name: 'executions', aliases: ['execution', 'exec'], summary: 'Inspect, wait for, stop and retry runs' },
+  {
+    name: 'executions',
+    aliases: ['execution', 'exec'],
+    summary: 'Inspect, watch, stop, retry and prune runs',
+  },
 ];
 
 const id = { type: 'string', positional: true, required: true, help: 'Execution id' } as const;
+const idUnlessFiltered = {
+  type: 'string',
+  positional: true,
+  help: 'Execution id, unless filters select several',
+} as const;
+const workflow = {
+  type: 'string',
+  short: 'w',
+  complete: 'workflow',
+  help: 'Only this workflow, by id or name',
+} as const;
+const status = {
+  type: 'list',
+  commas: true,
+  choices: executionStatuses,
+  help: 'Only these statuses',
+} as const;
+const since = {
+  type: 'string',
+  placeholder: 'TIME',
+  help: 'Only those started since: 24h, or a date',
+} as const;
+const error = {
+  type: 'string',
+  placeholder: 'TEXT',
+  help: 'Only failures with this in their error',
+} as const;
+const length = {
+  limit: { ...limitField, help: 'Stop after this many (default: 50)' },
+  all: { type: 'boolean', mcp: false, help: 'List every one' },
+} as const;
 
 export const commands = [
   defineCommand({
@@ -17,19 +52,28 @@ export const commands = [
     effect: 'read',
     toolset: 'core',
     fleet: true,
+    input: { workflow, status, since, error: { ...error, mcp: false }, ...length },
+    load: async () => (await import('./list.ts')).list,
+  }),
+  defineCommand({
+    path: ['executions', 'search'],
+    summary: 'Find failed executions by the text of their error',
+    examples: ['executions search "rate limit" --since 7d', 'executions search ECONNREFUSED --all-instances'],
+    effect: 'read',
+    toolset: 'triage',
+    fleet: true,
     input: {
-      workflow: {
+      text: {
         type: 'string',
-        short: 'w',
-        complete: 'workflow',
-        help: 'Only this workflow, by id or name',
+        positional: true,
+        required: true,
+        help: 'Part of the message, the cause or the name of the node',
       },
-      status: { type: 'list', commas: true, choices: executionStatuses, help: 'Only these statuses' },
-      since: { type: 'string', placeholder: 'TIME', help: 'Only those started since: 24h, or a date' },
-      limit: { ...limitField, help: 'Stop after this many (default: 50)' },
-      all: { type: 'boolean', mcp: false, help: 'List every one' },
+      workflow,
+      since,
+      ...length,
     },
-    load: () => import('./list.ts'),
+    load: async () => (await import('./list.ts')).search,
   }),
   defineCommand({
     path: ['executions', 'get'],
@@ -53,26 +97,43 @@ export const commands = [
   defineCommand({
     path: ['executions', 'stop'],
     aliases: ['cancel'],
-    summary: 'Stop a running or waiting execution',
-    examples: ['executions stop 42'],
+    summary: 'Stop a running, waiting or queued execution, or all that match',
+    examples: ['executions stop 42', 'executions stop --workflow "Lead capture" --older-than 1h'],
     effect: 'write',
     toolset: 'triage',
-    input: { id },
+    input: {
+      id: idUnlessFiltered,
+      workflow,
+      status: { ...status, choices: ['running', 'waiting', 'new'] },
+      olderThan: { type: 'string', placeholder: 'TIME', help: 'Only those started before: 1h, or a date' },
+      all: { type: 'boolean', help: 'Every one that has not ended' },
+    },
     load: async () => (await import('./control.ts')).stop,
   }),
   defineCommand({
     path: ['executions', 'retry'],
-    summary: "Run a failed execution again from the failed node, and exit by the new run's result",
-    details: 'Refused for one that is still running, or that has already been retried with success.',
-    examples: ['executions retry 42', 'executions retry 42 --latest'],
+    summary: "Run failed executions again from the failed node, and exit by the new runs' results",
+    details:
+      'Refused for one that is still running, or that has already been retried with success. Filters retry ' +
+      'oldest first, one at a time, and leave out runs from the editor and, without --workflow, sub-workflows.',
+    examples: [
+      'executions retry 42',
+      'executions retry 42 --latest',
+      'executions retry --error "rate limit" --since 2h',
+    ],
     effect: 'write',
     toolset: 'triage',
     input: {
-      id,
+      id: idUnlessFiltered,
       latest: { type: 'boolean', help: 'Use the workflow as it is now, not as it was' },
+      workflow,
+      since,
+      error,
+      all: { type: 'boolean', help: 'Every failure that has not been made good' },
+      limit: limitField,
       ...waitFields,
     },
-    load: async () => (await import('./control.ts')).retry,
+    load: () => import('./retry.ts'),
   }),
   defineCommand({
     path: ['executions', 'delete'],
@@ -82,5 +143,26 @@ export const commands = [
     toolset: 'triage',
     input: { id },
     load: async () => (await import('./control.ts')).remove,
+  }),
+  defineCommand({
+    path: ['executions', 'prune'],
+    summary: 'Delete old executions, sparing those that have not ended',
+    examples: [
+      'executions prune --older-than 30d --dry-run',
+      'executions prune --older-than 7d --status success --yes',
+    ],
+    effect: 'destructive',
+    toolset: 'triage',
+    input: {
+      olderThan: {
+        type: 'string',
+        required: true,
+        placeholder: 'TIME',
+        help: 'Those that ended before: 30d, or a date',
+      },
+      workflow,
+      status: { ...status, choices: ['success', 'error', 'crashed', 'canceled'] },
+    },
+    load: () => import('./prune.ts'),
   }),
 ];

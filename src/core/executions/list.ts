@@ -9,6 +9,8 @@ import type { Execution, ExecutionStatus } from './types.ts';
 export interface ExecutionFilter {
   workflowId?: string | undefined;
   statuses?: readonly ExecutionStatus[] | undefined;
+  /** The status that n8n is asked for, where the caller knows that it covers `statuses`. */
+  serverStatus?: ExecutionStatus;
   since?: Date | undefined;
   includeData?: boolean;
   pageSize?: number;
@@ -29,7 +31,7 @@ export async function* listExecutions(n8n: N8n, filter: ExecutionFilter = {}): A
     isRecent(execution) && (statuses?.includes(execution.status) ?? true);
 
   const [only] = statuses?.length === 1 ? statuses : [];
-  const status = only && filterableStatuses.includes(only) ? only : undefined;
+  const status = filter.serverStatus ?? (only && filterableStatuses.includes(only) ? only : undefined);
   // Running ones are read first, so that one which ends meanwhile shows up twice and not never.
   const needsRunning = status === undefined && (statuses?.includes('running') ?? true);
   let running = needsRunning

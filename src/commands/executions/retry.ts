@@ -1,0 +1,87 @@
+import type { Context } from '../../core/context.ts';
+import { retryExecution } from '../../core/executions/control.ts';
+import { failedWith, groupAttempts, isFailed, isTrial } from '../../core/executions/failures.ts';
+import { getExecution } from '../../core/executions/fetch.ts';
+import { listExecutions } from '../../core/executions/list.ts';
+import type { RunReport } from '../../core/executions/report.ts';
+import { type Execution, isOver } from '../../core/executions/types.ts';
+import type { N8n } from '../../core/n8n/client.ts';
+import { gather } from '../../core/streams.ts';
+import { withProgress } from '../../core/surroundings.ts';
+import type { Column, Screen } from '../../core/view.ts';
+import { paintStatus } from '../kit/render/status.ts';
+import { table } from '../kit/render/table.ts';
+import { inBulk, openScope, requireOneWay } from './bulk.ts';
+import { conclude, type WaitInput } from './inspect.ts';
+import { errorColumn } from './list.ts';
+import * as shown from './report-view.ts';
+
+interface Input extends Omit<WaitInput, 'id'> {
+  id: string | undefined;
+  latest: boolean | undefined;
+  workflow: string | undefined;
+  since: string | undefined;
+  error: string | undefined;
+  all: boolean | undefined;
+  limit: number | undefined;
+}
+
+type Retried = RunReport & { retryOf: string };
+
+async function retryOne(n8n: N8n, original: Execution, input: Input, ctx: Context): Promise<RunReport> {
+  const options = { latest: input.latest, timeoutMs: input.waitTimeout, intervalMs: input.interval };
+  return conclude(n8n, await retryExecution(n8n, original, options), { ...input, id: original.id }, ctx);
+}
+
+/** Of each piece of work that is still undone, its newest attempt. Oldest work first. */
+function stillFailed(newestFirst: readonly Execution[]): Execution[] {
+  const isUndone = (attempt: Execution) =>
+    isOver(attempt) && attempt.status !== 'success' && !attempt.retrySuccessId;
+  return groupAttempts(newestFirst)
+    .filter((attempts) => attempts.every(isUndone) && !attempts.some(isTrial))
+    .flatMap((attempts) => attempts.slice(0, 1).filter(isFailed));
+}
+
+async function retryMany(input: Input, ctx: Context): Promise<Retried[]> {
+  const { n8n, filter, ofWorkflow } = await openScope(input, ctx);
+  const listed = await withProgress(ctx.ui, 'Looking for failures', () =>
+    gather(listExecutions(n8n, filter)),
+  );
+  // Retrying its caller runs a sub-workflow again, so retrying both would do its work twice.
+  let executions = stillFailed(listed).filter(({ mode }) => mode !== 'integrated' || filter.workflowId);
+  if (input.error !== undefined) {
+    const matching = await gather(failedWith(n8n, listed.filter(isFailed), input.error, filter.workflowId));
+    const ids = new Set(matching.map(({ id }) => id));
+    executions = executions.filter(({ id }) => ids.has(id));
+  }
+  return inBulk(n8n, ctx, {
+    verb: 'retry',
+    executions: executions.slice(0, input.limit),
+    which: ofWorkflow,
+    step: async (original) => ({ retryOf: original.id, ...(await retryOne(n8n, original, input, ctx)) }),
+  });
+}
+
+export async function run(input: Input, ctx: Context): Promise<RunReport | Retried[]> {
+  const { id, workflow, since, error, all } = input;
+  requireOneWay('retry', id, { '--workflow': workflow, '--since': since, '--error': error, '--all': all });
+  if (id === undefined) return retryMany(input, ctx);
+  const n8n = await ctx.n8n();
+  const original = await getExecution(n8n, id);
+  return withProgress(ctx.ui, `Retrying execution ${id}`, () => retryOne(n8n, original, input, ctx));
+}
+
+const bulkColumns: Column<Retried>[] = [
+  { key: 'retryOf', header: 'FAILED' },
+  { key: 'executionId', header: 'RETRY' },
+  { key: 'workflowName', header: 'WORKFLOW' },
+  { key: 'status', paint: paintStatus },
+  errorColumn,
+];
+
+export function view(result: RunReport | Retried[], screen: Screen): string {
+  if (!Array.isArray(result)) return shown.view(result, screen);
+  return result.length > 0 ? table(result, bulkColumns, screen) : 'No execution was retried.';
+}
+
+export const { columns, idOf } = shown;

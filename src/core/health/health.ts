@@ -1,0 +1,82 @@
+import { headerOf } from '../http/transport.ts';
+import { keyExpiry } from '../instances/instance.ts';
+import type { N8n } from '../n8n/client.ts';
+import { replyJson } from '../n8n/replies.ts';
+import { formatAge } from '../time.ts';
+import { checkFailures } from './failures.ts';
+import { type Checkup, commandOn, type Finding, finding } from './finding.ts';
+import { type Inventory, takeInventory } from './inventory.ts';
+import { findingKinds } from './kinds.ts';
+import { checkReferences } from './references.ts';
+import { checkSchedules } from './schedules.ts';
+import { checkStuck } from './stuck.ts';
+import { checkWebhooks } from './webhooks.ts';
+
+const keyWarningMs = 14 * 86_400_000;
+
+export interface HealthOptions {
+  /** The start of the window for failures, given the server's time. */
+  since(now: number): Date;
+  stuckAfterMs: number;
+  /** Check the references of unpublished workflows too. */
+  unpublished: boolean;
+  /** Kinds whose checks are not run. */
+  ignore: readonly string[];
+}
+
+/** Also the first request, so that a dead server or a bad key costs only one. */
+async function serverTime(n8n: N8n): Promise<number> {
+  const path = '/executions';
+  const reply = await n8n.getRaw({ path, query: { limit: 1 } });
+  replyJson(reply, { instance: n8n.instance, method: 'GET', path });
+  const stated = Date.parse(headerOf(reply, 'date') ?? '');
+  // The header counts whole seconds, so our own clock is the better one unless it is off.
+  return Math.abs(stated - Date.now()) > 5000 ? stated : Date.now();
+}
+
+export function checkKey({ instance }: N8n, now: number): Finding[] {
+  const expiry = keyExpiry(instance.apiKey);
+  if (!expiry || expiry.getTime() - now > keyWarningMs) return [];
+  const place = instance.registered
+    ? `\`n8nctl instances update ${instance.alias} --api-key-stdin\``
+    : 'N8N_API_KEY';
+  const cause = `The API key expires ${formatAge(expiry.toISOString(), now)}, on ${expiry.toISOString().slice(0, 10)}.`;
+  const hint = `Create a key under Settings > n8n API, and give it to ${place}.`;
+  return [finding(instance.alias, null, { kind: 'key', cause, hint })];
+}
+
+const checkDrafts = (checkup: Checkup, inventory: Inventory): Finding[] =>
+  [...inventory.values()]
+    .filter(({ draftAhead }) => draftAhead)
+    .map((workflow) =>
+      finding(checkup.alias, workflow, {
+        kind: 'draft',
+        cause: 'The draft is ahead of the live version.',
+        hint: `Make it live with \`${commandOn(checkup, `workflows publish ${workflow.id}`)}\`.`,
+      }),
+    );
+
+const byImportance = (a: Finding, b: Finding) =>
+  findingKinds.indexOf(a.kind) - findingKinds.indexOf(b.kind) ||
+  b.count - a.count ||
+  Number((a.workflow ?? '') > (b.workflow ?? '')) - Number((a.workflow ?? '') < (b.workflow ?? ''));
+
+/** Everything that is wrong on one instance. What could not be checked has the kind `unknown`. */
+export async function checkHealth(n8n: N8n, options: HealthOptions): Promise<Finding[]> {
+  const { stuckAfterMs, unpublished, ignore } = options;
+  const now = await serverTime(n8n);
+  const checkup = { n8n, alias: n8n.instance.alias, now, since: options.since(now).getTime(), stuckAfterMs };
+  const inventory = takeInventory(n8n);
+  const checks = {
+    failure: () => checkFailures(checkup, inventory),
+    stuck: () => checkStuck(checkup, inventory),
+    schedule: async () => checkSchedules(checkup, await inventory),
+    webhook: async () => checkWebhooks(checkup, await inventory),
+    reference: async () => checkReferences(checkup, await inventory, unpublished),
+    draft: async () => checkDrafts(checkup, await inventory),
+    key: async () => checkKey(n8n, now),
+  };
+  const chosen = Object.entries(checks).filter(([kind]) => !ignore.includes(kind));
+  const [, ...found] = await Promise.all([inventory, ...chosen.map(([, check]) => check())]);
+  return found.flat().sort(byImportance);
+}
