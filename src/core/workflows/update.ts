@@ -163,6 +163,11 @@ export async function updateWorkflow(
 
   refuseUnsafeUpdate(current, update, server, options);
   if (publish) await refuseClash(n8n, body, current);
+  if (publish && isDraftAhead(current)) {
+    n8n.caller.ui.note(
+      `${label(current)} already had an unpublished draft. What is kept of it goes live too.`,
+    );
+  }
   const summary = `update${publish ? ' and publish' : ''} the workflow ${label(current)} (${someOf(changed)})`;
   await beginChange(n8n, current, { action: 'update', summary, details: { changed } });
 
