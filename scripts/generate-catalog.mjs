@@ -1,4 +1,4 @@
-// Writes catalog/nodes.jsonl from two installs of n8n, with the code behind `n8nctl nodes update`.
+// Writes catalog/nodes.bin from two installs of n8n, with the code behind `n8nctl nodes update`.
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
@@ -15,9 +15,9 @@ const dir = mkdtempSync(join(tmpdir(), 'n8nctl-catalog-'));
 try {
   await bundle({ generate: 'src/core/nodes/generate.ts' }, { dir, entryFileNames: '[name].cjs' });
   const { generateCatalog } = createRequire(import.meta.url)(join(dir, 'generate.cjs'));
-  const text = await generateCatalog(...folders);
-  writeFileSync(join(root, 'catalog/nodes.jsonl'), text);
-  console.log(`Wrote ${text.split('\n').length - 2} node types in ${Buffer.byteLength(text)} bytes.`);
+  const bytes = await generateCatalog(...folders);
+  writeFileSync(join(root, 'catalog/nodes.bin'), bytes);
+  console.log(`Wrote ${bytes.length} bytes.`);
 } finally {
   rmSync(dir, { recursive: true });
 }

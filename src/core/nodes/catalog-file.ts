@@ -1,10 +1,11 @@
+import { deflateSync, inflateSync } from 'node:zlib';
 import { CliError } from '../errors.ts';
-import { isObject, tryParseJson } from '../json.ts';
+import { tryParseJson } from '../json.ts';
 import { refuseNewerFormat } from '../store/versioned.ts';
 import type { NodePackage, NodeType, Parameter, TypeSummary, Variant } from './types.ts';
 
-// A catalog file is JSON Lines: a header that lists every type, then one line for each type, in that order.
-// Only the lines that are needed get parsed.
+// A catalog file starts with one line of JSON that states its origin and lists every type. A block of
+// compressed JSON follows for each type, in that order, and is only unpacked when the type is needed.
 
 const formatVersion = 1;
 
@@ -12,10 +13,12 @@ interface Header {
   version: number;
   origin: string;
   packages: { name: string; version: string; types: TypeSummary[] }[];
+  /** The length of each block in bytes. */
+  blocks: number[];
 }
 
 /** Versions share most of their parameters, so each is stored once and named by its position. */
-interface Line {
+interface Block {
   exactVersions?: true;
   variants: Variant<number>[];
   parameters: Parameter[];
@@ -27,7 +30,7 @@ export interface StoredPackage {
   types: { summary: TypeSummary; load(): NodeType }[];
 }
 
-function toLine({ exactVersions, variants }: NodeType): Line {
+function toBlock({ exactVersions, variants }: NodeType): Block {
   const parameters: Parameter[] = [];
   const positions = new Map<string, number>();
   const positionOf = (parameter: Parameter) => {
@@ -39,7 +42,7 @@ function toLine({ exactVersions, variants }: NodeType): Line {
   return { exactVersions, variants: stored, parameters };
 }
 
-function fromLine(summary: TypeSummary, { exactVersions, variants, parameters }: Line): NodeType {
+function fromBlock(summary: TypeSummary, { exactVersions, variants, parameters }: Block): NodeType {
   const whole = variants.map((variant) => ({
     ...variant,
     parameters: variant.parameters.map((position) => parameters[position] as Parameter),
@@ -47,15 +50,18 @@ function fromLine(summary: TypeSummary, { exactVersions, variants, parameters }:
   return { ...summary, exactVersions, variants: whole };
 }
 
-export function formatCatalog(origin: string, packages: NodePackage[]): string {
+export function formatCatalog(origin: string, packages: NodePackage[]): Buffer {
   const summaryOf = ({ variants, exactVersions, ...summary }: NodeType) => summary;
+  const blocks = packages.flatMap(({ types }) =>
+    types.map((type) => deflateSync(JSON.stringify(toBlock(type)))),
+  );
   const header: Header = {
     version: formatVersion,
     origin,
     packages: packages.map((item) => ({ ...item, types: item.types.map(summaryOf) })),
+    blocks: blocks.map(({ length }) => length),
   };
-  const lines = [header, ...packages.flatMap(({ types }) => types.map(toLine))];
-  return lines.map((line) => `${JSON.stringify(line)}\n`).join('');
+  return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), ...blocks]);
 }
 
 export function parseCatalog(bytes: Buffer, path: string): StoredPackage[] {
@@ -65,28 +71,27 @@ export function parseCatalog(bytes: Buffer, path: string): StoredPackage[] {
       `The node catalog ${path} is damaged.`,
       'Remove it with `n8nctl nodes update --reset`.',
     );
-  let position = 0;
-  function nextLine(): () => unknown {
-    const start = position;
-    const end = bytes.indexOf(10, start);
-    if (end < 0) throw damaged();
-    position = end + 1;
-    return () => {
-      const value = tryParseJson(bytes.toString('utf8', start, end));
-      if (!isObject(value)) throw damaged();
-      return value;
-    };
-  }
-
-  const header = nextLine()() as Header;
+  let position = bytes.indexOf('\n') + 1;
+  const header = tryParseJson(bytes.toString('utf8', 0, position)) as Header | undefined;
   refuseNewerFormat(header, formatVersion, path);
-  if (!Array.isArray(header.packages)) throw damaged();
+  if (!Array.isArray(header?.packages) || !Array.isArray(header.blocks)) throw damaged();
+
+  function unpack(start: number, end: number): Block {
+    try {
+      return JSON.parse(inflateSync(bytes.subarray(start, end)).toString());
+    } catch {
+      throw damaged();
+    }
+  }
+  let block = 0;
   return header.packages.map(({ name, version, types }) => ({
     name,
     version,
     types: types.map((summary) => {
-      const read = nextLine();
-      return { summary, load: () => fromLine(summary, read() as Line) };
+      const start = position;
+      const end = start + (header.blocks[block++] as number);
+      position = end;
+      return { summary, load: () => fromBlock(summary, unpack(start, end)) };
     }),
   }));
 }

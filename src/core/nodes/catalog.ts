@@ -7,9 +7,9 @@ import { parseCatalog, type StoredPackage } from './catalog-file.ts';
 import { derive } from './derived.ts';
 import { type NodeType, packageOf, shortName, type TypeSummary } from './types.ts';
 
-const shippedFile = 'catalog/nodes.jsonl';
+const shippedFile = 'catalog/nodes.bin';
 
-export const userCatalogFile = (folders: Folders): string => join(folders.state, 'nodes.jsonl');
+export const userCatalogFile = (folders: Folders): string => join(folders.state, 'nodes.bin');
 
 export function userPackages(folders: Folders): StoredPackage[] {
   const path = userCatalogFile(folders);

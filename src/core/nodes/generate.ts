@@ -14,7 +14,7 @@ function readBuiltIn(folder: string) {
 }
 
 /** The shipped catalog: the types of a current n8n, and those that only n8n 1.x has, marked as removed. */
-export async function generateCatalog(currentFolder: string, formerFolder: string): Promise<string> {
+export async function generateCatalog(currentFolder: string, formerFolder: string): Promise<Buffer> {
   const current = await readBuiltIn(currentFolder);
   const former = await readBuiltIn(formerFolder);
   const kept = new Set(current.flatMap(({ types }) => types.map(({ type }) => type)));
