@@ -1,4 +1,5 @@
 import { isObject } from '../json.ts';
+import type { Named } from '../n8n/named.ts';
 import type { WorkflowDocument, WorkflowNode } from './types.ts';
 
 /** A place where a workflow points at something else on its instance. */
@@ -70,3 +71,53 @@ export function calleesFirst<T extends Pick<WorkflowDocument, 'nodes' | 'setting
 
 export const pointsAtWorkflow = ({ kind }: Reference): boolean =>
   kind === 'workflow' || kind === 'errorWorkflow';
+
+/** The locator, pointing at another id. The editor's link beside it would still lead to the old one. */
+function repointed(locator: unknown, id: string): unknown {
+  if (!isObject(locator)) return id;
+  const { cachedResultUrl: _, ...rest } = locator;
+  return { ...rest, value: id };
+}
+
+function remapNode(node: WorkflowNode, targetOf: (reference: Reference) => Named | undefined): WorkflowNode {
+  let result = node;
+  for (const reference of referencesOfNode(node)) {
+    const { kind, key, id, name = '' } = reference;
+    const target = targetOf(reference);
+    if (kind === 'credential') {
+      const given = node.credentials?.[key];
+      // n8n corrects the name, and stores a bare name with a null id, so both are written its way.
+      const pointer = target ? { id: target.id, name: target.name } : id === undefined && { id: null, name };
+      if (!pointer) continue;
+      const credential = { ...(isObject(given) && given), ...pointer };
+      result = { ...result, credentials: { ...result.credentials, [key]: credential } };
+    } else if (target && id !== undefined && target.id !== id) {
+      const locator = repointed(node.parameters?.[key], target.id);
+      result = { ...result, parameters: { ...result.parameters, [key]: locator } };
+    }
+  }
+  return result;
+}
+
+/** The workflows that the settings allow to call this one. It needs none of them, so `referencesOf` has none. */
+export function allowedCallers({ settings }: Pick<WorkflowDocument, 'settings'>): Reference[] {
+  const ids = typeof settings?.callerIds === 'string' ? settings.callerIds.split(',') : [];
+  return ids.flatMap((id) =>
+    id.trim() ? { kind: 'workflow', id: id.trim(), name: undefined, key: 'callerIds' } : [],
+  );
+}
+
+/** A copy in which each reference, and each allowed caller, points where `targetOf` says, if it says. */
+export function remapReferences<T extends Pick<WorkflowDocument, 'nodes' | 'settings'>>(
+  workflow: T,
+  targetOf: (reference: Reference) => Named | undefined,
+): T {
+  const settings = { ...workflow.settings };
+  const [handler] = referencesOf({ nodes: [], settings });
+  if (handler) settings.errorWorkflow = targetOf(handler)?.id ?? handler.id;
+
+  const callers = allowedCallers(workflow);
+  const ids = callers.map((caller) => targetOf(caller)?.id ?? caller.id);
+  if (callers.some(({ id }, index) => id !== ids[index])) settings.callerIds = ids.join();
+  return { ...workflow, settings, nodes: workflow.nodes.map((node) => remapNode(node, targetOf)) };
+}

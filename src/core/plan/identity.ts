@@ -1,0 +1,52 @@
+import { createHash } from 'node:crypto';
+import { contentHash } from '../workflows/content.ts';
+import { tagNamesOf } from '../workflows/payload.ts';
+import { pointsAtWorkflow, type Reference } from '../workflows/references.ts';
+import type { Workflow } from '../workflows/types.ts';
+import type { LooseReference } from './types.ts';
+
+export const digestOf = (text: string): string =>
+  createHash('sha256').update(text).digest('hex').slice(0, 20);
+
+const fingerprints = new WeakMap<Workflow, string>();
+
+/** The hash of a stored workflow's content, followed by that of its tags if it has any. */
+export function fingerprint(workflow: Workflow): string {
+  let known = fingerprints.get(workflow);
+  if (known === undefined) {
+    const tags = tagNamesOf(workflow).sort();
+    known = contentHash(workflow) + (tags.length > 0 ? `-${digestOf(JSON.stringify(tags)).slice(0, 8)}` : '');
+    fingerprints.set(workflow, known);
+  }
+  return known;
+}
+
+export const withoutTags = (print: string): string => print.replace(/-.*/, '');
+
+/** Whether n8n drew this id at random. Old instances counted from 1, so their ids meet by chance. */
+export const isUniqueId = (id: string): boolean => /^([A-Za-z\d]{16}|[\w-]{21}|[\da-f-]{36})$/.test(id);
+
+export const kindOf = (reference: Reference): LooseReference['kind'] =>
+  pointsAtWorkflow(reference) ? 'workflow' : (reference.kind as 'credential' | 'table');
+
+/** Names a reference in a ledger. An id that may mean several things gets the name that was noted beside it. */
+export function referenceKey(reference: Reference): string {
+  const { id = '', name = '', kind, key } = reference;
+  const start = `${kindOf(reference)}:${id}`;
+  if (isUniqueId(id)) return start;
+  return kind === 'credential' ? `${start}:${key}:${name}` : `${start}:${name}`;
+}
+
+/** Stands for the id of something that an earlier step of the plan creates. */
+export const placeholder = (key: string): string => `new-${digestOf(key)}`;
+
+export const isPlaceholder = (id: string | undefined): boolean => /^new-[\da-f]{20}$/.test(id ?? '');
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key !== undefined) groups.get(key)?.push(item) ?? groups.set(key, [item]);
+  }
+  return groups;
+}
