@@ -1,0 +1,108 @@
+import type { Context } from '../../core/context.ts';
+import { CliError } from '../../core/errors.ts';
+import type { N8n } from '../../core/n8n/client.ts';
+import { openWritten } from '../../core/plan/ledger.ts';
+import { observe } from '../../core/plan/observe.ts';
+import { computePlan } from '../../core/plan/plan.ts';
+import type { Plan, Wish } from '../../core/plan/types.ts';
+import { projectIdOf } from '../../core/projects.ts';
+import { gather } from '../../core/streams.ts';
+import { allTags, pickTag } from '../../core/tags.ts';
+import { count, someOf } from '../../core/text.ts';
+import { isDraftAhead } from '../../core/workflows/versions.ts';
+import { type Report, reportColumns, reportView } from './report.ts';
+import { type PlanInput, parseMap, runPlan } from './run-plan.ts';
+import { openFolder } from './source.ts';
+
+interface Input extends PlanInput {
+  dir: string;
+  validate: boolean;
+  force: boolean | undefined;
+  prune: boolean | undefined;
+  pruneTag: string | undefined;
+  pruneAll: boolean | undefined;
+}
+
+async function pruneScope(n8n: N8n, { prune, pruneTag, pruneAll }: Input): Promise<Wish['prune']> {
+  if (pruneAll) return ({ isArchived }) => !isArchived;
+  if (pruneTag === undefined) return prune ? () => false : undefined;
+  const { id } = pickTag(await allTags(n8n), pruneTag, n8n);
+  return ({ tags = [], isArchived }) => !isArchived && tags.some((tag) => tag.id === id);
+}
+
+/** Gives the conflicting files their committed versions, and says whether there were any. */
+async function consultGit(ctx: Context, { steps }: Plan): Promise<boolean> {
+  const disputed = steps.filter(({ isDisputed }) => isDisputed).map(({ wanted }) => wanted);
+  if (disputed.length === 0) return false;
+  const { committedVersions } = await import('../../core/gitops/history.ts');
+  for (const wanted of disputed) wanted.earlier = await gather(committedVersions(ctx, wanted.file ?? ''));
+  return disputed.some(({ earlier }) => earlier?.length);
+}
+
+function noteLeftovers(ctx: Context, { steps }: Plan, wish: Wish): void {
+  const kept = new Set(steps.map(({ current }) => current?.id));
+  const keys = new Set(steps.map(({ wanted }) => wanted.key));
+  const orphans = [...wish.ledger.workflows].filter(([key, { id }]) => !keys.has(key) && !kept.has(id));
+  if (orphans.length > 0 && !wish.prune) {
+    ctx.ui.note(
+      `No file is left for ${someOf(orphans.map(([, { name }]) => `"${name}"`))}. --prune deletes such workflows.`,
+    );
+  }
+  const held = steps.filter(
+    ({ wanted, current, publish }) =>
+      wish.publish && !wanted.live && !publish && current && (!current.active || isDraftAhead(current)),
+  );
+  if (held.length > 0) {
+    const names = someOf(held.map(({ document }) => `"${document.name}"`));
+    ctx.ui.note(
+      `Not publishing ${count(held.length, 'draft')} that came from this instance unchanged: ${names}. See \`workflows publish\`.`,
+    );
+  }
+}
+
+export async function run(input: Input, ctx: Context): Promise<Report> {
+  const asked = parseMap(input.map);
+  const n8n = await ctx.n8n();
+  const { lock, listed, wish: source } = await openFolder(ctx, n8n, input.dir);
+  const { workflows, ledger } = source;
+  if (workflows.length === 0 && ledger.workflows.size === 0) {
+    throw new CliError(
+      'usage',
+      `${input.dir} holds no workflow.`,
+      'Check the path, or fill it with `n8nctl workflows pull`.',
+    );
+  }
+  for (const wanted of workflows) {
+    // --publish releases what the folder changes, not every draft that happened to be there when it was pulled.
+    const link = ledger.workflows.get(wanted.key);
+    wanted.live = link?.pulled && link.file === wanted.digest ? undefined : 'draft';
+  }
+  const written = openWritten(n8n, ctx.userPath(input.dir, 'read'));
+  const { publish, force, allowLoss } = input;
+  const wish: Wish = {
+    ...source,
+    asked,
+    publish,
+    force,
+    allowLoss,
+    written: written.entries,
+    prune: await pruneScope(n8n, input),
+  };
+
+  const observation = await observe(n8n, wish, { listed });
+  const { pairs, actual } = observation;
+  const first = computePlan(wish, pairs, actual);
+  const plan = (await consultGit(ctx, first)) ? computePlan(wish, pairs, actual) : first;
+  noteLeftovers(ctx, plan, wish);
+  const projectId = await projectIdOf(n8n, input.project);
+  return runPlan(ctx, n8n, plan, {
+    ...input,
+    projectId,
+    observation,
+    written,
+    books: { ledger, save: lock.save },
+  });
+}
+
+export const view = reportView;
+export const columns = reportColumns;

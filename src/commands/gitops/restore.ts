@@ -1,0 +1,106 @@
+import type { Context } from '../../core/context.ts';
+import { type Archive, readArchive } from '../../core/gitops/archive.ts';
+import { credentialsToEnter, emptyCredentialChores, resourceChores } from '../../core/gitops/chores.ts';
+import type { Gap } from '../../core/gitops/manifest.ts';
+import type { N8n } from '../../core/n8n/client.ts';
+import { auditedCredentials, credentialPool, credentialsIn } from '../../core/plan/inventory.ts';
+import { openLocalBooks } from '../../core/plan/ledger.ts';
+import { observe, versionsOf } from '../../core/plan/observe.ts';
+import { computePlan } from '../../core/plan/plan.ts';
+import { describeReferences } from '../../core/plan/resolve.ts';
+import type { Actual, Entry, Wish } from '../../core/plan/types.ts';
+import { projectIdOf } from '../../core/projects.ts';
+import { count } from '../../core/text.ts';
+import type { Screen } from '../../core/view.ts';
+import { type Report, reportColumns, reportView } from './report.ts';
+import { type PlanInput, parseMap, runPlan } from './run-plan.ts';
+
+interface Input extends PlanInput {
+  in: string;
+  createCredentials: boolean | undefined;
+}
+
+interface Restored extends Report {
+  /** The credentials whose secrets a person has to enter. */
+  credentialsToEnter: Pick<Entry, 'name' | 'type'>[];
+}
+
+/** An export may hold only some of an instance, so what it lacks is not known to dangle. */
+function referenceNames({ manifest, workflows, credentials, tables }: Archive): Wish['names'] {
+  if (!manifest) return new Map();
+  const has = (part: Gap['part']) => !manifest.gaps.some((gap) => gap.part === part);
+  return describeReferences(versionsOf(workflows), {
+    workflows: workflows.map(({ key, document }) => ({ id: key, name: document.name })),
+    credential: { entries: credentials, complete: has('credentials') },
+    table: { entries: tables, complete: has('tables') },
+  });
+}
+
+async function missingCredentials(n8n: N8n, archive: Archive, wish: Wish, actual: Actual): Promise<Entry[]> {
+  const isListed = archive.manifest?.gaps.every(({ part }) => part !== 'credentials');
+  const saved = isListed ? archive.credentials : credentialsIn(versionsOf(archive.workflows));
+  if (saved.length === 0) return [];
+  if (!actual.credential.complete) actual.credential = await credentialPool(n8n);
+  if (!actual.credential.complete) actual.credential = await auditedCredentials(n8n, actual.workflows);
+  const mapped = new Set([
+    ...(wish.asked ?? []).map(([from]) => from),
+    ...[...wish.ledger.map].flatMap(([key, to]) =>
+      actual.credential.entries.some(({ id }) => id === to) ? key.split(':').slice(1, 2) : [],
+    ),
+  ]);
+  const open = saved.filter(({ id, name }) => !mapped.has(id) && !mapped.has(name));
+  return credentialsToEnter([...new Map(open.map((entry) => [entry.id, entry])).values()], actual.credential);
+}
+
+export async function run(input: Input, ctx: Context): Promise<Restored> {
+  const asked = parseMap(input.map);
+  const archive = await readArchive(ctx, input.in);
+  const { manifest, workflows } = archive;
+  if (manifest) {
+    const files = count(Object.keys(manifest.files).length, 'file');
+    ctx.ui.note(`The backup of ${manifest.instance} from ${manifest.createdAt} is whole (${files}).`);
+    for (const { part, reason } of manifest.gaps) ctx.ui.note(`It has no ${part}. ${reason}`);
+  }
+  const n8n = await ctx.n8n();
+  const projectId = await projectIdOf(n8n, input.project);
+  const books = openLocalBooks(n8n, `restore ${manifest?.instance ?? ctx.userPath(input.in, 'read')}`);
+  const names = referenceNames(archive);
+  if (manifest?.instance === n8n.instance.url) books.ledger.references = new Map(names);
+
+  const { publish, allowLoss } = input;
+  const chores = await resourceChores(n8n, archive, { publish, projectId });
+  // Going back is the point of a restore, and a snapshot keeps what it overwrites.
+  const wish: Wish = {
+    workflows,
+    names,
+    ledger: books.ledger,
+    chores,
+    asked,
+    publish,
+    allowLoss,
+    force: true,
+  };
+  const observation = await observe(n8n, wish, { thorough: true, withPins: true });
+  const missing = await missingCredentials(n8n, archive, wish, observation.actual);
+  if (input.createCredentials) chores.unshift(...emptyCredentialChores(n8n, missing));
+
+  const plan = computePlan(wish, observation.pairs, observation.actual);
+  const report = await runPlan(ctx, n8n, plan, { allowLoss, projectId, observation, books });
+  const waiting = plan.steps.filter(
+    ({ wanted, current }) => wanted.document.active === true && !current?.active,
+  );
+  if (!publish && waiting.length > 0) {
+    ctx.ui.note(
+      `The backup has ${count(waiting.length, 'workflow')} as published. To publish them, run this again with --publish.`,
+    );
+  }
+  return { ...report, credentialsToEnter: missing.map(({ name, type }) => ({ name, type })) };
+}
+
+export function view(restored: Restored, screen: Screen): string {
+  const lines = restored.credentialsToEnter.map(({ name, type }) => `  "${name}"${type ? ` (${type})` : ''}`);
+  const heading = 'n8n gives out no secrets, so enter those of these credentials again:';
+  return [reportView(restored, screen), ...(lines.length > 0 ? [heading, ...lines] : [])].join('\n');
+}
+
+export const columns = reportColumns;

@@ -1,0 +1,81 @@
+import type { Context } from '../../core/context.ts';
+import { CliError } from '../../core/errors.ts';
+import { readFolder, toWanted } from '../../core/gitops/folder.ts';
+import { toFileDocument } from '../../core/gitops/layout.ts';
+import { openLock, referenceNames } from '../../core/gitops/lock.ts';
+import type { N8n } from '../../core/n8n/client.ts';
+import { pickNamed } from '../../core/n8n/named.ts';
+import { openDescriptions } from '../../core/plan/details.ts';
+import { listPools, listWorkflows } from '../../core/plan/inventory.ts';
+import { describeReferences } from '../../core/plan/resolve.ts';
+import type { Wanted } from '../../core/plan/types.ts';
+import { allTags, pickTag } from '../../core/tags.ts';
+import { workflowKind } from '../../core/workflows/lookup.ts';
+import { pointsAtWorkflow, referencesOf } from '../../core/workflows/references.ts';
+import type { Workflow } from '../../core/workflows/types.ts';
+import { liveGraph } from '../../core/workflows/versions.ts';
+
+export interface Selection {
+  workflow?: string[] | undefined;
+  tag?: string | undefined;
+}
+
+/** Starts listing the instance, which takes longest, and reads the folder meanwhile. */
+export async function openFolder(ctx: Context, n8n: N8n, folder: string, read = readFolder) {
+  const lock = await openLock(ctx, folder);
+  const ledger = lock.ledgerOf(n8n.instance.url);
+  const listed = listWorkflows(n8n, ledger.workflows.values());
+  // Its failure is met when it is awaited.
+  listed.catch(() => {});
+  const files = await read(ctx, folder, lock);
+  const workflows = files.map((file) => toWanted(file, lock));
+  return { lock, files, listed, wish: { workflows, ledger, names: referenceNames(lock) } };
+}
+
+/** The named and the tagged ones; with neither, all that are not archived. */
+export async function selectFrom(n8n: N8n, listed: readonly Workflow[], { workflow = [], tag }: Selection) {
+  const inUse = listed.filter(({ isArchived }) => !isArchived);
+  if (workflow.length === 0 && tag === undefined) return inUse;
+  const named = workflow.map((reference) => {
+    const candidates = inUse.some(({ name }) => name === reference) ? inUse : listed;
+    return pickNamed(candidates, reference, workflowKind, n8n.instance.alias);
+  });
+  const tagId = tag === undefined ? undefined : pickTag(await allTags(n8n), tag, n8n).id;
+  return [...new Set([...named, ...inUse.filter(({ tags }) => tags?.some(({ id }) => id === tagId))])];
+}
+
+export const liveOrDraft = (workflow: Workflow): Workflow => ({ ...workflow, ...liveGraph(workflow) });
+
+/** Workflows of one instance as they should be on another, with everything that they call. */
+export async function readPromotion(source: N8n, selection: Selection, useLive: boolean) {
+  const listed = await listWorkflows(source);
+  const version = (workflow: Workflow) => (useLive ? liveOrDraft(workflow) : workflow);
+  const byId = new Map(listed.map((workflow) => [workflow.id, workflow]));
+  const chosen = new Set(await selectFrom(source, listed, selection));
+  const roots = new Set([...chosen].map(({ id }) => id));
+  for (const workflow of chosen) {
+    for (const { id = '' } of referencesOf(version(workflow)).filter(pointsAtWorkflow)) {
+      const callee = byId.get(id);
+      if (callee) chosen.add(callee);
+    }
+  }
+  const whole = [...(await openDescriptions(source).complete([...chosen])).values()].map(version);
+  const workflows = whole.map(
+    (workflow): Wanted => ({
+      key: workflow.id,
+      ids: [workflow.id],
+      document: { ...toFileDocument(workflow), id: workflow.id },
+      // A callee that is off at the source goes live only if a caller needs it.
+      live: roots.has(workflow.id) || workflow.active ? 'draft' : undefined,
+      promoted: true,
+    }),
+  );
+  const names = describeReferences(whole, { ...(await listPools(source, whole)), workflows: listed });
+  return { workflows, names };
+}
+
+export function refuseSameInstance(source: N8n, target: N8n): void {
+  if (source.instance.url !== target.instance.url) return;
+  const message = `The source and the target are both ${target.instance.url}.`;
+  throw new CliError('usage', message, 'Name the source with -i, and another instance with --to.');
+}
