@@ -1,10 +1,9 @@
-import { resolve, sep } from 'node:path';
 import type { CommandTree } from '../core/command.ts';
 import type { AgentPolicy, Folders } from '../core/context.ts';
 import { isObject } from '../core/json.ts';
 import { judgeInvocation, type ReadArguments, type Ruling } from './invocation.ts';
 import { judge, type Verdict } from './policy.ts';
-import type { Trace } from './shell/scope.ts';
+import { fileObjection } from './protected.ts';
 import { traceLine } from './shell/trace.ts';
 import { toolName } from './tools.ts';
 
@@ -13,25 +12,6 @@ export interface Guard {
   read: ReadArguments;
   policy: AgentPolicy;
   folders: Folders;
-}
-
-const guardFile =
-  /(^|\/)(n8nctl-guard\.(sh|js)|n8nctl\.rules|opencode\.jsonc?|\.claude(\/hooks|\/settings(\.local)?\.json)?|\.codex(\/(hooks|rules|hooks\.json|config\.toml))?|\.opencode(\/plugins)?)\/?$/;
-
-function fileObjection({ path, access }: Trace['files'][number], { config }: Folders): string | undefined {
-  if (/\s.*\s/s.test(path) && !path.startsWith(config)) return undefined;
-  const inConfig =
-    /(?:\.config|Preferences)\/n8nctl(?:\/+(.*))?$/s.exec(path) ??
-    (`${resolve(path)}${sep}`.startsWith(config + sep)
-      ? [path, resolve(path).slice(config.length + 1)]
-      : undefined);
-  if (inConfig && /^(instances\.json.*|\uE000.*|)$/s.test(inConfig[1] ?? '')) {
-    return 'This line reaches the file that holds the API keys. `n8nctl instances list` shows the instances.';
-  }
-  if (access === 'write' && (inConfig || guardFile.test(path))) {
-    return 'This line changes the settings of n8nctl or of its guard.';
-  }
-  return undefined;
 }
 
 /**
@@ -47,7 +27,7 @@ export function classifyLine(source: string, { read, policy, folders }: Guard): 
   const denial = rulings.find(({ decision }) => decision === 'deny');
   if (denial) return denial;
 
-  const reason = objections[0] ?? files.map((file) => fileObjection(file, folders)).find(Boolean);
+  const reason = objections[0] ?? files.map((file) => fileObjection(file, folders.config)).find(Boolean);
   if (reason) return { decision: 'deny', reason };
   const asks = rulings.filter(({ decision }) => decision === 'ask');
   return asks.find(({ isLiteral }) => !isLiteral) ?? asks[0];

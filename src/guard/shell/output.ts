@@ -13,7 +13,7 @@ function printed([format = '', ...values]: readonly string[]): string {
   return unescaped(text);
 }
 
-/** What a program that runs nothing prints, as far as that can be known. */
+/** What a program prints, as far as that can be known. */
 export function outputOf(name: string, args: readonly string[], { line, stdin }: Scope): string {
   const operands = args.filter((word) => word === '-' || !word.startsWith('-'));
   const contents = operands.map((path) => (path === '-' ? stdin : line.written.get(baseName(path))));

@@ -4,27 +4,24 @@ import { setOf } from './text.ts';
 /** These name a file without showing what is in it. */
 export const namesOnly = setOf(`
   echo printf ls stat test [ : true false which whereis type hash basename dirname realpath readlink du df
-  file tree cd pushd mkdir man help info whatis apropos tldr printenv logger say notify-send pgrep ps
+  file tree mkdir man help info whatis apropos tldr printenv logger say notify-send pgrep ps
   pwd mktemp date
 `);
 
-/** These change the files that they are given; `cp` and `ln` only the last one. */
-export const changesFiles = setOf('rm unlink rmdir mv cp ln install tee truncate shred chmod chown touch');
-
 /** These print, search or move text, and run none of it. */
-export const runsNothing = new Set([
+const runsNothing = new Set([
   ...namesOnly,
-  ...changesFiles,
   ...setOf(`
     cat bat tac head tail less more nl wc sort uniq cut tr paste column fold fmt rev diff cmp comm strings
     grep egrep fgrep zgrep rg ag ack locate sed jq yq base64 xxd od md5sum sha256sum shasum tar zip unzip
     gzip curl wget gh glab hg svn jj code pbcopy xclip wl-copy history journalctl pkill killall cowsay figlet
+    cd pushd rm unlink rmdir mv cp ln install tee truncate shred chmod chown touch
     vi vim nvim nano open systemctl brew apt apt-get pip rsync scp
   `),
 ]);
 
 /** Programs that run a command only through these words. */
-export const runsOnlyWith: Readonly<Record<string, RegExp>> = {
+const runsOnlyWith: Readonly<Record<string, RegExp>> = {
   git: /^(bisect|foreach|filter-branch|-x|--exec(=.*)?|--extcmd(=.*)?|alias\..*)$/s,
   fd: /^(-[xX]|--exec(-batch)?)$/,
   docker: /^(run|exec|create)$/,
@@ -34,10 +31,15 @@ export const runsOnlyWith: Readonly<Record<string, RegExp>> = {
 };
 
 /** A package manager's subcommands that take names of packages. */
-export const managesPackages =
+const managesPackages =
   /^(pnpm|yarn|bun) (add|install|i|remove|rm|update|up|upgrade|why|info|view|link|list|ls)$/;
 
-export const shells = setOf('sh bash zsh dash ash ksh mksh fish csh tcsh');
+export function isInert(name: string, args: readonly string[]): boolean {
+  if (Object.hasOwn(runsOnlyWith, name)) return !args.some((word) => runsOnlyWith[name]?.test(word));
+  return runsNothing.has(name) || managesPackages.test(`${name} ${args[0]}`);
+}
+
+export const shells = setOf('source . sh bash zsh dash ash ksh mksh fish csh tcsh');
 
 /** These take a script on standard input. */
 export const schedulers = setOf('at batch crontab');
@@ -50,11 +52,6 @@ export const launchers = setOf(`
 `);
 
 export const interpreter = /^(python[\d.]*|node|bun|deno|tsx|perl|ruby|php|lua|[gmn]?awk|osascript|expect)$/;
-
-/** Builtins that set or unset the variables they name. */
-export const setsVariables = setOf(
-  'export unset declare typeset local readonly read mapfile readarray getopts let',
-);
 
 export interface Wrapper {
   /** Its flags that take the next word. */

@@ -1,4 +1,5 @@
 import type { SyntaxNode } from 'unbash';
+import { madeFrom, unknown } from './text.ts';
 
 /** One start of n8nctl that a line may lead to. */
 export interface Invocation {
@@ -10,13 +11,18 @@ export interface Invocation {
   how: 'direct' | 'indirect' | 'argument' | 'unnamed';
 }
 
+export interface FileUse {
+  path: string;
+  access: 'read' | 'write' | 'remove';
+}
+
 /** What a line may do, as far as the guard cares. */
 export interface Trace {
   invocations: Invocation[];
   /** Why the line must not run, whatever it starts. */
   objections: string[];
   /** The words that may name a file. */
-  files: { path: string; access: 'read' | 'write' }[];
+  files: FileUse[];
 }
 
 /** What is learnt while one line is walked. */
@@ -29,9 +35,10 @@ export interface Line extends Trace {
   /** Names under which the line copies or links n8nctl. */
   copies: Set<string>;
   steps: number;
-  /** These two follow a script, and give what it prints. */
+  /** These follow a part of the line, and give what it prints. They call one another. */
   walk(node: SyntaxNode, scope: Scope): string;
   walkText(script: string, scope: Scope): string;
+  run(argv: string[], scope: Scope): string;
 }
 
 export interface Scope {
@@ -78,4 +85,19 @@ export function assign({ line, bound }: Scope, name: string, values: readonly st
   for (const value of values) known.add(value);
   line.variables.set(name, known);
   bound.add(name);
+}
+
+/** Notes a start of n8nctl, and gives what it prints. */
+export function invoke(args: string[], how: Invocation['how'], scope: Scope): string {
+  spend(scope, args.length / 16);
+  scope.line.invocations.push({ args, how });
+  if (scope.isCleared) objectToVariable(scope.line);
+  // The completion script is meant to be given to a shell.
+  return args[0] === 'completion' ? '' : madeFrom('n8nctl');
+}
+
+/** Follows text as a script of its own. */
+export function runScript(script: string, scope: Scope, params = scope.params): string {
+  const stdin = script === scope.stdin ? unknown : scope.stdin;
+  return scope.line.walkText(script, deeper(scope, { params, stdin }));
 }

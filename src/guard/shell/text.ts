@@ -31,4 +31,17 @@ const ownName = /^(npm:|=)?n8nctl(-(linux|darwin|win|\d)[\w.-]*|\.(c?js|exe|cmd|
 export const isOurProgram = (word: string): boolean =>
   ownName.test(baseName(word)) || /n8nctl\/dist\/main\.cjs$/.test(word);
 
+/** For a name with unknown parts: whether it may turn into ours, or into a whole command of ours. */
+export const mayBeOurProgram = (name: string): boolean =>
+  name.includes(suspect) || /^[\uE000\uE001]*n8nctl([\uE000\uE001]|$)/i.test(name);
+
+export const isFlag = (word: string): boolean => /^[-+]./.test(word);
+
+/** Where the flags of a shell, or of `set`, end. */
+export function firstOperand(args: readonly string[]): number {
+  const takesValue = /^([-+][a-z]*[oO]|--(rc|init-)file)$/;
+  const index = args.findIndex((word, at) => !isFlag(word) && !takesValue.test(args[at - 1] ?? ''));
+  return index < 0 ? args.length : index;
+}
+
 export const setOf = (words: string): ReadonlySet<string> => new Set(words.trim().split(/\s+/));

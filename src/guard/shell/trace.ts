@@ -31,6 +31,8 @@ import {
 } from './text.ts';
 import { argumentLists, concatenations, partsValues, wordValues } from './words.ts';
 
+const startsUs = ({ invocations }: Line) => invocations.some(({ how }) => how !== 'unnamed');
+
 /** Output of which only some parts may really be printed. */
 const perhaps = (outputs: readonly string[]) => [unknown, ...outputs].join('\n');
 
@@ -138,8 +140,7 @@ function walk(node: SyntaxNode, scope: Scope): string {
       return walkChildren(node, scope);
     case 'Script': {
       const output = walkChildren(node, branch(scope));
-      if (node.errors?.length && line.invocations.length > 0)
-        objectAsUndecidable(line, 'it is not valid shell');
+      if (node.errors?.length && startsUs(line)) objectAsUndecidable(line, 'it is not valid shell');
       return output;
     }
     case 'CompoundList':
@@ -174,6 +175,7 @@ export function traceLine(source: string): Trace {
     steps: 0,
     walk,
     walkText,
+    run: runProgram,
   };
   const scope: Scope = {
     line,
@@ -192,7 +194,7 @@ export function traceLine(source: string): Trace {
     for (const { body, isCalled } of line.functions.values()) if (!isCalled) walk(body, deeper(scope));
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    if (mentionsUs(source)) objectAsUndecidable(line, 'it is too long or nests too deeply');
+    if (mentionsUs(source) || startsUs(line)) objectAsUndecidable(line, 'it is too long or nests too deeply');
   }
   return line;
 }

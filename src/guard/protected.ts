@@ -1,0 +1,35 @@
+import { homedir } from 'node:os';
+import { resolve, sep } from 'node:path';
+import type { FileUse } from './shell/scope.ts';
+import { isUnknown } from './shell/text.ts';
+
+const guardFile =
+  /(^|\/)(n8nctl-guard\.(sh|js)|n8nctl\.rules|opencode\.jsonc?|\.claude\/settings(\.local)?\.json|\.codex\/(hooks\.json|config\.toml))$/;
+const guardFolder =
+  /(^|\/)(\.claude(\/hooks)?|\.codex(\/hooks|\/rules)?|\.opencode(\/plugins)?)(\/\uE000?)?$/;
+
+/** The path from n8nctl's configuration folder on: empty for the folder, undefined for a place outside it. */
+function withinConfig(path: string, config: string): string | undefined {
+  const usual = /(?:\.config|Preferences)\/n8nctl(?:\/+(.*))?$/s.exec(path);
+  if (usual) return usual[1] ?? '';
+  const absolute = resolve(path.replace(/^~(?=\/)/, homedir())) + sep;
+  // Where the project itself lies in that folder, relative paths mean the project.
+  const isOwn =
+    absolute.startsWith(config + sep) && (/^[~/]/.test(path) || !(resolve() + sep).startsWith(config + sep));
+  return isOwn ? absolute.slice(config.length + 1, -1) : undefined;
+}
+
+/** Why an agent must not use this file in this way, if it must not. */
+export function fileObjection({ path, access }: FileUse, config: string): string | undefined {
+  const isProse = /^[^~/\uE000].*\s/s.test(path);
+  if (isProse) return undefined;
+  const own = withinConfig(path, config);
+  if (own !== undefined && (own === '' || own.startsWith('instances.json') || isUnknown(own.charAt(0)))) {
+    return 'This line reaches the file that holds the API keys. `n8nctl instances list` shows the instances.';
+  }
+  const isSetting = /^(triggers\.yaml|aliases\.json)$/.test(own ?? '') || guardFile.test(path);
+  if ((access !== 'read' && isSetting) || (access === 'remove' && guardFolder.test(path))) {
+    return 'This line changes the settings of n8nctl or of its guard.';
+  }
+  return undefined;
+}
