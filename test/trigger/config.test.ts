@@ -1,0 +1,108 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parseAllDocuments } from 'yaml';
+import { problemsOf } from '../../src/core/triggers/config/rules.ts';
+import { masksFor } from '../../src/core/triggers/config/secrets.ts';
+import { createUser } from '../support/cli.ts';
+import { createHub, hook, procedure, token } from './hub.ts';
+
+const sink = { kind: 'http', url: 'http://127.0.0.1:1' };
+const schedule = (more) => ({ id: 'a', kind: 'schedule', sink, ...more });
+
+test.each([
+  [schedule({}), 'needs "cron" or "every"'],
+  [schedule({ cron: '0 9 * * *', every: '1h' }), 'stands beside "cron"'],
+  [schedule({ cron: '0 0 9 * * *' }), 'does not have five fields'],
+  [schedule({ cron: '61 * * * *' }), 'minute: 61'],
+  [schedule({ cron: '0 0 30 2 *' }), 'no such day'],
+  [schedule({ every: 30 }), 'an interval with a unit'],
+  [schedule({ every: '0s' }), '1s or more'],
+  [schedule({ every: '1h', timezone: 'Europe/Berln' }), 'Did you mean "Europe/Berlin"'],
+  [schedule({ every: '1h', token }), 'does not apply to the kind schedule'],
+  [schedule({ every: '1h', quietHours: { from: '25:00', to: '07:00' } }), 'a time from'],
+  [schedule({ every: '1h', sink: { kind: 'session', prompt: 'x' } }), 'needs "host"'],
+  [schedule({ every: '1h', sink: { kind: 'session', host: 'codex' } }), 'needs "prompt"'],
+  [{ id: 'a', kind: 'webhook', sink }, 'needs exactly one of token'],
+  [hook('a', sink.url, { token: '' }), 'not empty'],
+  [hook('a', sink.url, { token: 1234 }), 'in quotes'],
+  [hook('a', 'router.example.com'), 'HTTP or HTTPS'],
+  [procedure('../a', 'true'), 'letters, digits'],
+])('%j is refused: %s', (source, expected) => {
+  const problems = problemsOf({ sources: [source] });
+  expect(problems.map(({ message, suggestion }) => `${message} ${suggestion}`)).toEqual([
+    expect.stringContaining(expected),
+  ]);
+});
+
+test('any value in any field gives problems or none, and never a crash', () => {
+  const fields = 'id kind cron every timezone quietHours retry sink onFailure token'.split(' ');
+  const property = fc.property(fc.constantFrom(...fields), fc.jsonValue(), (field, value) => {
+    for (const document of [value, { sources: [value] }, { sources: [schedule({ [field]: value })] }])
+      for (const { message } of problemsOf(document)) expect(message).not.toContain('undefined');
+  });
+  fc.assert(property, { seed: 3, numRuns: 300 });
+});
+
+test('a masked payload is still JSON, without the secret', () => {
+  const secrets = fc.constantFrom('1234567890123', 'quo"te\\slash-secret', token);
+  const property = fc.property(secrets, fc.string(), (secret, text) => {
+    const masks = masksFor({ sources: new Map([['a', hook('a', sink.url, { token: secret })]]) }, {});
+    const masked = masks.payload(JSON.stringify({ text: `${text} ${secret}`, number: 1234567890123 }));
+    expect(JSON.parse(masked)).toEqual({ text: `${text} [masked]`, number: 1234567890123 });
+  });
+  fc.assert(property, { seed: 4 });
+});
+
+test('validate names the file, the line and the likely word', async () => {
+  const hub = createHub(`sources:
+  - id: a
+    kind: procedure
+    command: "true"
+    timeoutMS: 5
+  - { id: b, kind: webhok }
+`);
+  const [checked, listed] = await Promise.all([hub.run('validate'), hub.run('list')]);
+  expect(checked.code).toBe(1);
+  expect(checked.stdout).toMatch(/^triggers.yaml:5: error: .*timeoutMS .*Did you mean "timeoutMs"\?$/m);
+  expect(checked.stdout).toMatch(/^triggers.yaml:6: error: .*Did you mean "webhook"\?$/m);
+  expect(listed).toMatchObject({ code: 2, stderr: expect.stringContaining('triggers.yaml:5:') });
+});
+
+test('init writes a private file that runs, and never overwrites one', async () => {
+  const user = createUser();
+  const { file } = await user.json(['trigger', 'init']);
+  expect(statSync(file).mode & 0o777).toBe(0o600);
+  const [again, run] = await Promise.all([
+    user.run(['trigger', 'init']),
+    user.json(['trigger', 'run', 'hello']),
+  ]);
+  expect(again.code).toBe(4);
+  expect(run.output).toContain('Got {}');
+});
+
+test('next gives the times on both sides of a clock change', async () => {
+  const hub = createHub({ sources: [schedule({ cron: '30 2 * * *', timezone: 'America/New_York' })] });
+  expect(await hub.json('next', 'a', '--from', '2027-03-13T00:00:00Z', '--count', '2')).toEqual([
+    '2027-03-13T07:30:00.000Z',
+    '2027-03-14T07:00:00.000Z',
+  ]);
+});
+
+test('exports start this n8nctl on this file, and hold no token', async () => {
+  const hub = createHub({ sources: [hook('ci', sink.url)] }, { N8NCTL_HOME: "it's 100% home" });
+  const texts = await Promise.all(
+    ['crontab', 'systemd', 'kubernetes'].map((to) => hub.json('export', '--to', to)),
+  );
+  const [crontab, systemd, kubernetes] = texts.map(({ text }) => text);
+  expect(JSON.stringify(texts)).not.toContain(token);
+
+  execFileSync('/bin/sh', ['-c', crontab.split('\n').at(-1).slice('* * * * * '.length)], { env: {} });
+  expect(existsSync(join(hub.path("it's 100% home"), 'state'))).toBe(true);
+  expect(systemd).toContain(`"serve" "--config" "${hub.path('triggers.yaml')}"`);
+  expect(systemd).toContain('100%% home');
+  const kinds = parseAllDocuments(kubernetes).map((document) => document.toJS().kind);
+  expect(kinds).toEqual(['PersistentVolumeClaim', 'Deployment', 'Service']);
+});
