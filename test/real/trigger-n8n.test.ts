@@ -34,7 +34,9 @@ test('real cron runs the exported line, which runs a workflow', async () => {
   const { text } = await hub.json('export', '--to', 'crontab');
   mkdirSync(hub.path('crontabs'));
   writeFileSync(hub.path(`crontabs/${userInfo().username}`), `${text}\n`);
-  const cron = start('/bin/busybox', ['crond', '-f', '-L', '/dev/null', '-c', hub.path('crontabs')], { env: {} });
+  const cron = start('/bin/busybox', ['crond', '-f', '-L', '/dev/null', '-c', hub.path('crontabs')], {
+    env: {},
+  });
   onTestFinished(() => kill(cron, 'SIGKILL'));
 
   const ended = async () => (await hub.history()).findLast(({ durationMs }) => durationMs !== null);
