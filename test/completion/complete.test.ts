@@ -60,7 +60,7 @@ test('whatever the name and the open quote, bash reads the completed word as tha
   expect(splitLine(`${words.join(' ')} `).words).toEqual(names);
 });
 
-describe('names from an instance', () => {
+describe('names', () => {
   const complete = (user, line) => user.run(['__complete', '--line', line]);
 
   test('come from the instance on the line, with ids for those that a name cannot stand for', async () => {
@@ -88,6 +88,21 @@ describe('names from an instance', () => {
       'id4\t--yes',
       '',
     ]);
+  });
+
+  test.each([
+    ['credentials get', '/api/v1/credentials'],
+    ['data-tables rows', '/api/v1/data-tables'],
+  ])('are offered after %s', async (command, route) => {
+    const stub = (await createStub()).on(`GET ${route}`, page([{ id: '1', name: 'Orders', columns: [] }]));
+    expect((await complete(createUser(stub.env), `n8nctl ${command} O`)).stdout).toMatch(/^words\nOrders\t/);
+  });
+
+  test('of triggers come from the file on the line', async () => {
+    const user = createUser();
+    user.write('hub.yaml', 'sources: [{ id: tests, kind: procedure, every: 6h, command: "true" }]');
+    const { stdout } = await complete(user, 'n8nctl trigger next --config hub.yaml ');
+    expect(stdout).toBe('words\ntests\tprocedure\n');
   });
 
   test.each([

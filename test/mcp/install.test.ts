@@ -73,17 +73,19 @@ env = { N8NCTL_AGENT_POLICY = "default" }
   expect(readSettings(path).mcp_servers.n8nctl).toMatchObject({
     command: process.execPath,
     env: { N8NCTL_AGENT_POLICY: 'default' },
-    env_vars: expect.arrayContaining(['N8N_API_KEY']),
+    env_vars: expect.arrayContaining(['N8N_API_KEY', 'N8NCTL_AGENT_POLICY']),
   });
   expect(await user.json(install)).toMatchObject({ status: 'unchanged' });
 });
 
-test('writes nothing for a broken file, an unknown instance, a missing scope or an agent', async () => {
+test('writes nothing for a broken file, a remote namesake, an unknown instance, a missing scope or an agent', async () => {
   const user = createUser();
   user.write('.mcp.json', '{"mcpServers": ');
   const install = async (flags, env) =>
     (await user.run(['mcp', 'install', '--host', ...flags], { env })).code;
   expect(await install(['claude-code'])).toBe(2);
+  user.write('.vscode/mcp.json', { servers: { n8nctl: { url: 'https://mcp.example.com' } } });
+  expect(await install(['vscode'])).toBe(4);
   expect(await install(['cursor', '-i', 'nowhere'])).not.toBe(0);
   expect(await install(['claude-desktop', '--scope', 'project'])).toBe(2);
   expect(await install(['cursor'], { N8NCTL_AGENT_POLICY: 'default' })).toBe(4);

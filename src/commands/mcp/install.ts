@@ -20,7 +20,8 @@ interface Installation {
 }
 
 /** Codex gives a server none of these unless its settings name them. */
-const connectionVariables = [
+const passedVariables = [
+  ...['N8NCTL_AGENT_POLICY', 'N8NCTL_UNATTENDED'],
   ...['N8N_URL', 'N8N_API_KEY', 'N8NCTL_INSTANCE', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME'],
   ...['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'],
 ];
@@ -38,6 +39,15 @@ const startFlags = (input: InstallInput, instance: string | undefined): string[]
   ...(input.allowDestructive ? ['--allow-destructive'] : []),
   ...(instance === undefined ? [] : ['--instance', instance]),
 ];
+
+function refuseRemote(entry: JsonObject, path: string): void {
+  if (entry.url === undefined) return;
+  throw new CliError(
+    'refused',
+    `${path} already has a remote server named "n8nctl".`,
+    'Rename or remove it first.',
+  );
+}
 
 function refuseUnderPolicy(entry: JsonObject, host: Host, path: string): void {
   if (!valueAt(entry, `${host.envKey}.N8NCTL_AGENT_POLICY`)) return;
@@ -61,12 +71,13 @@ export async function run(input: InstallInput, ctx: Context): Promise<Installati
 
   const file = planSettings(path, (settings) => {
     const entry = sectionOf(settings, host.section, 'n8nctl');
+    refuseRemote(entry, path);
     if (input.allowDestructive) refuseUnderPolicy(entry, host, path);
     Object.assign(entry, host.launch(program, args));
     for (const [key, value] of Object.entries(host.defaults ?? {})) entry[key] ??= value;
     if (ctx.env.N8NCTL_HOME) sectionOf(entry, host.envKey).N8NCTL_HOME = ctx.folders.config;
     if (input.host === 'codex') {
-      entry.env_vars = [...new Set([...listOf(entry, 'env_vars'), ...connectionVariables, ...keyVariables])];
+      entry.env_vars = [...new Set([...listOf(entry, 'env_vars'), ...passedVariables, ...keyVariables])];
     }
   });
   const backup = ctx.dryRun ? undefined : await writePlanned(ctx, file);
