@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { catalog } from '../../src/commands/catalog.ts';
 import { positionOf } from '../../src/commands/completion/position.ts';
 import { quoteForBash, splitLine } from '../../src/commands/completion/words.ts';
 import { flagName } from '../../src/core/command.ts';
 import { createUser } from '../support/cli.ts';
-import { createStub, page, reply } from '../support/stub.ts';
+import { createStub, page, reply, serve, stubKey } from '../support/stub.ts';
 
 function offered(line) {
   const { words, current } = splitLine(line);
@@ -61,7 +61,8 @@ test('whatever the name and the open quote, bash reads the completed word as tha
 });
 
 describe('names', () => {
-  const complete = (user, line) => user.run(['__complete', '--line', line]);
+  const complete = (user, line, timeout = '1m') =>
+    user.run(['__complete', '--line', line, '--timeout', timeout]);
 
   test('come from the instance on the line, with ids for those that a name cannot stand for', async () => {
     const [user, first, second] = [createUser(), await createStub(), await createStub()];
@@ -108,9 +109,14 @@ describe('names', () => {
   test.each([
     ['refuses the key', reply(401, { message: 'unauthorized' })],
     ['never answers', () => {}],
-  ])('are left out, in silence, when it %s', async (_, answer) => {
-    const stub = (await createStub()).on('GET /api/v1/workflows', answer);
-    const result = await complete(createUser(stub.env), 'n8nctl wf get ');
+  ])('are left out, in silence, when the instance %s', async (_, answer) => {
+    const { url, close } = await serve(answer);
+    onTestFinished(close);
+    const result = await complete(
+      createUser({ N8N_URL: url, N8N_API_KEY: stubKey }),
+      'n8nctl wf get ',
+      '300ms',
+    );
     expect(result).toMatchObject({ code: 0, stdout: 'words\n', stderr: '' });
   });
 });

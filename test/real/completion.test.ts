@@ -35,7 +35,7 @@ async function openShell(name) {
   user.write(
     '../bin/n8nctl',
     `#!/bin/sh
-case $1 in __complete | completion) exec ${program} "$@" ;; esac
+case $1 in __complete | completion) exec ${program} "$@" --timeout 1m ;; esac
 printf '%s\\n' "$@" > ${record}.new && mv ${record}.new ${record}
 `,
   );

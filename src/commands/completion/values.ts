@@ -33,7 +33,7 @@ async function rowsOf(command: string, given: RawInput, session: Session): Promi
     const { result } = await dispatch(spec, input, {
       ...session,
       options,
-      signal: AbortSignal.timeout(patienceMs),
+      signal: AbortSignal.timeout(session.options.timeoutMs ?? patienceMs),
     });
     for await (const row of result as AsyncIterable<unknown>) rows.push(row);
   } catch {}
