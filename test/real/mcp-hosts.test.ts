@@ -13,10 +13,9 @@ test.each([
   '%s starts the installed server, and its model gets the instructions and a result',
   async (name, flag, argv) => {
     const stub = (await createStub()).on('GET /api/v1/tags', page([{ id: 't', name: 'from-n8n' }]));
-    const host = await createHost(name, {
-      calls: [hosts[name].mcp('n8n_tags_list', {})],
-      ports: [stub.port],
-    });
+    // OpenCode 2 does not wait for its servers to start.
+    const call = { ...hosts[name].mcp('n8n_tags_list', {}), repeatWhile: /Unknown tool/ };
+    const host = await createHost(name, { calls: [call], ports: [stub.port] });
     const env = { SHOP_KEY: stub.key };
     const instances = [{ alias: 'shop', url: stub.url, key: { env: 'SHOP_KEY' } }];
     mkdirSync(join(host.home, '.config/n8nctl'), { recursive: true });

@@ -1,3 +1,4 @@
+import './zod-settings.ts';
 import { setMaxListeners } from 'node:events';
 import {
   type CallToolRequest,
