@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
 import type { Env } from '../../core/surroundings.ts';
+import { codexFolder } from '../../guard/hosts/codex.ts';
+import { openCodeConfig } from '../../guard/hosts/opencode.ts';
 import type { InstallInput } from './spec.ts';
 
 export interface Host {
@@ -20,17 +21,10 @@ export interface Host {
   nextStep: string;
 }
 
-const configHome = (env: Env) => env.XDG_CONFIG_HOME || join(homedir(), '.config');
-
 /** Where Electron apps keep their settings. */
 function appData(env: Env): string {
   if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support');
-  return (process.platform === 'win32' && env.APPDATA) || configHome(env);
-}
-
-function openCodeFile(folder: string): string {
-  const commented = join(folder, 'opencode.jsonc');
-  return existsSync(commented) ? commented : join(folder, 'opencode.json');
+  return (process.platform === 'win32' && env.APPDATA) || env.XDG_CONFIG_HOME || join(homedir(), '.config');
 }
 
 const plain = (command: string, args: string[]) => ({ command, args });
@@ -51,8 +45,8 @@ export const hosts: Record<InstallInput['host'], Host> = {
   codex: {
     name: 'Codex',
     files: (cwd, env) => ({
-      user: join(env.CODEX_HOME || join(homedir(), '.codex'), 'config.toml'),
-      project: join(cwd, '.codex', 'config.toml'),
+      user: join(codexFolder({ scope: 'user', root: cwd, env }), 'config.toml'),
+      project: join(codexFolder({ scope: 'project', root: cwd, env }), 'config.toml'),
     }),
     section: 'mcp_servers',
     envKey: 'env',
@@ -64,8 +58,8 @@ export const hosts: Record<InstallInput['host'], Host> = {
   opencode: {
     name: 'OpenCode',
     files: (cwd, env) => ({
-      project: openCodeFile(cwd),
-      user: openCodeFile(join(configHome(env), 'opencode')),
+      project: openCodeConfig({ scope: 'project', root: cwd, env }),
+      user: openCodeConfig({ scope: 'user', root: cwd, env }),
     }),
     section: 'mcp',
     envKey: 'environment',
