@@ -73,11 +73,10 @@ async function run(tool: OfferedTool, args: RawInput, session: Session) {
   if (isList) delete input.columns;
 
   const { result, presenter, exitCode } = await dispatch(tool.spec, input, { ...session, options });
-  const whole = isStream(result) ? await gather(result) : result;
   const value =
-    isList && Array.isArray(whole)
-      ? compactRows(whole, presenter.columns, (checked as RawInput).columns as string[] | undefined)
-      : withoutRepeats(whole, tool.spec.effect !== 'read');
+    isList && (isStream(result) || Array.isArray(result))
+      ? await compactRows(result, presenter.columns, (checked as RawInput).columns as string[] | undefined)
+      : withoutRepeats(isStream(result) ? await gather(result) : result, tool.spec.effect !== 'read');
   return { value, isError: exitCode() !== 0 };
 }
 

@@ -1,16 +1,25 @@
 import { isObject } from '../../core/json.ts';
+import { gather, inBatches } from '../../core/streams.ts';
 import type { Column } from '../../core/view.ts';
 import { chooseColumns, project } from '../kit/render/columns.ts';
 
+/** Whole rows are held only this many at a time. */
+const batchSize = 250;
+
 /** A list as its table shows it: n8n lists whole workflows, of which a reply could hold only a few. */
-export function compactRows(
-  rows: unknown[],
+export async function compactRows(
+  rows: AsyncIterable<unknown> | unknown[],
   declared: readonly Column[] | undefined,
   asked: readonly string[] | undefined,
-): unknown[] {
-  if (asked?.includes('*') || !(asked?.length || declared)) return rows;
-  const columns = chooseColumns(rows, declared, asked);
-  return rows.map((row) => (isObject(row) ? project(row, columns) : row));
+): Promise<unknown[]> {
+  if (asked?.includes('*') || !(asked?.length || declared)) return gather(rows);
+  const compact: unknown[] = [];
+  let columns: readonly Column[] | undefined;
+  for await (const batch of inBatches(rows, batchSize)) {
+    columns ??= chooseColumns(batch, declared, asked);
+    for (const row of batch) compact.push(isObject(row) ? project(row, columns) : row);
+  }
+  return compact;
 }
 
 /**
