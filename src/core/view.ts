@@ -1,3 +1,4 @@
+import picocolors from 'picocolors';
 import type { Colors } from 'picocolors/types.js';
 
 /** What a view may know about where its text goes. */
@@ -7,6 +8,9 @@ export interface Screen {
   /** Infinity where the output is not a terminal. */
   width: number;
 }
+
+/** For text that goes anywhere but to a terminal. */
+export const plainScreen: Screen = { color: picocolors.createColors(false), width: Number.POSITIVE_INFINITY };
 
 export interface Column<Row = unknown> {
   /** The name for `--columns` and CSV, and the dotted path of the value unless `value` is given. */

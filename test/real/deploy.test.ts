@@ -309,7 +309,10 @@ describe.each(versions)('n8n %s', (version) => {
       user.run(['workflows', 'update', id, '-f', user.write(file, { ...copy, name }), ...flags]);
     expect((await save('mine.json', 'first')).code).toBe(0);
     expect((await save('mine.json', 'second')).code).toBe(0);
-    expect((await save('theirs.json', 'third')).code).toBe(4);
+    expect(await save('theirs.json', 'third')).toMatchObject({
+      code: 4,
+      stderr: expect.stringMatching(/- second\n +\+ third/),
+    });
     expect((await stored(id)).name).toBe('second');
     expect((await save('theirs.json', 'third', '--force')).code).toBe(0);
   });

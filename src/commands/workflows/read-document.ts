@@ -1,5 +1,6 @@
 import { applySets, readBody } from '../../core/body.ts';
 import type { Context } from '../../core/context.ts';
+import { withSideFiles } from '../../core/gitops/side-files.ts';
 import { inputName } from '../../core/store/user-files.ts';
 import { toWorkflowDocument } from '../../core/workflows/document.ts';
 import type { WorkflowDocument } from '../../core/workflows/types.ts';
@@ -11,8 +12,7 @@ export interface DocumentInput {
   name: string | undefined;
 }
 
-export const sourceOf = ({ file }: DocumentInput): string =>
-  file === undefined ? '--data' : inputName(file);
+const sourceOf = ({ file }: DocumentInput): string => (file === undefined ? '--data' : inputName(file));
 
 /** The workflow that --file or --data gives, if either is given. */
 export async function readDocument(
@@ -20,7 +20,8 @@ export async function readDocument(
   ctx: Context,
 ): Promise<WorkflowDocument | undefined> {
   const value = await readBody({ file: input.file, data: input.data }, ctx);
-  return value === undefined ? undefined : toWorkflowDocument(value, sourceOf(input));
+  if (value === undefined) return undefined;
+  return withSideFiles(ctx, toWorkflowDocument(value, sourceOf(input)), input.file ?? '-');
 }
 
 /** The document with --set and --name laid over it. */

@@ -7,7 +7,9 @@ import { withProgress } from '../../core/surroundings.ts';
 import { checkTagName, ensureTags, setWorkflowTags } from '../../core/tags.ts';
 import { someOf } from '../../core/text.ts';
 import { formatAge } from '../../core/time.ts';
+import { plainScreen } from '../../core/view.ts';
 import { afterwards } from '../../core/workflows/create.ts';
+import { diffWorkflows } from '../../core/workflows/diff.ts';
 import { findWorkflow } from '../../core/workflows/lookup.ts';
 import { tagNamesOf } from '../../core/workflows/payload.ts';
 import { beginChange } from '../../core/workflows/snapshots.ts';
@@ -30,12 +32,15 @@ interface Input extends DocumentInput {
 /** The stored workflow, and the parts of it that this call changed. */
 type Updated = Workflow & { changed: string[] };
 
-function staleCopyError(current: Workflow): CliError {
+async function staleCopyError(current: Workflow, copy: WorkflowDocument): Promise<CliError> {
+  const { differenceText } = await import('./diff-view.ts');
+  const differences = diffWorkflows(current, copy);
+  const edited = `${label(current)} was edited ${formatAge(current.updatedAt)}, after this copy of it was fetched.`;
   return new CliError(
     'refused',
-    `${label(current)} was edited ${formatAge(current.updatedAt)}, after this copy of it was fetched.`,
+    `${edited} Saving the copy would change:\n${differenceText(differences, plainScreen)}`,
     'Fetch it again and redo your change, or overwrite those edits with --force.',
-    { code: 'conflict' },
+    { code: 'conflict', details: { differences } },
   );
 }
 
@@ -57,7 +62,7 @@ export async function run(input: Input, ctx: Context): Promise<Updated> {
   const n8n = await ctx.n8n();
   const [current] = await Promise.all([findWorkflow(n8n, input.workflow), capabilitiesOf(n8n)]);
   const file = input.file === undefined || input.file === '-' ? undefined : ctx.userPath(input.file, 'read');
-  if (given && !input.force && isStale(n8n, current, given, file)) throw staleCopyError(current);
+  if (given && !input.force && isStale(n8n, current, given, file)) throw await staleCopyError(current, given);
 
   const document: WorkflowDocument = withOverrides(given ?? current, input);
   const newTags = tagNamesOf(document).filter((name) => !tagNamesOf(current).includes(name));
