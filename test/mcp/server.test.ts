@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { createUser } from '../support/cli.ts';
@@ -103,6 +103,14 @@ test('policies bind, and a dry run sends nothing', async () => {
   expect(await guarded.error('n8n_workflows_publish', { workflow: 'a' })).toMatchObject({ code: 'policy' });
   const started = await user.run(['mcp', 'start', ...flags], { env: { N8NCTL_AGENT_POLICY: 'default' } });
   expect(started).toMatchObject({ code: 4, stdout: '' });
+});
+
+test('a read-only server rewrites no file', async () => {
+  const user = createUser();
+  user.write('flows/a.json', flow('a'));
+  const { ok } = await connect(user, ['--toolsets', 'gitops', '--read-only']);
+  await ok('n8n_workflows_convert', { path: 'flows', to: 'yaml' });
+  expect(readdirSync(join(user.cwd, 'flows'))).toEqual(['a.json']);
 });
 
 test('masks a key that n8n sends back, and reads on through a long list without asking again', async () => {

@@ -10,7 +10,7 @@ import { readInput } from '../kit/input.ts';
 import { compactRows, withoutRepeats } from './compact.ts';
 import { fitted, resultBytes } from './parts.ts';
 import { replyText } from './shorten.ts';
-import { callFields, type OfferedTool, takesColumns, withArgumentNames } from './tools.ts';
+import { callFields, type OfferedTool, onlyReads, takesColumns, withArgumentNames } from './tools.ts';
 
 const notesBytes = 2000;
 
@@ -65,7 +65,8 @@ async function run(tool: OfferedTool, args: RawInput, session: Session) {
   const { instance, dryRun, ...input }: Record<string, unknown> = args;
   const options = {
     instance: checked.instance ?? (input.allInstances ? undefined : session.options.instance),
-    dryRun: session.options.dryRun || checked.dryRun,
+    // A command that rewrites the files it reads, as `convert` does, must not once it is offered as a read.
+    dryRun: session.options.dryRun || checked.dryRun || (tool.spec.local && onlyReads(tool)),
     yes: tool.effect === 'destructive',
     timeoutMs: session.options.timeoutMs,
   };

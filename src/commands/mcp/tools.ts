@@ -89,7 +89,7 @@ function offerTool(spec: Spec, limits: Limits): OfferedTool | undefined {
 export const takesColumns = ({ path }: Spec): boolean => path[1] === 'list';
 
 /** MCP's sense of it, which local files count towards. */
-const onlyReads = ({ effect, fields }: OfferedTool) =>
+export const onlyReads = ({ effect, fields }: OfferedTool): boolean =>
   effect === 'read' && !Object.entries(fields).some(([key, field]) => fileAccessOf(key, field) === 'write');
 
 export function offeredTools(offer: Offer, { tree, cwd }: Pick<Session, 'tree' | 'cwd'>): OfferedTool[] {
