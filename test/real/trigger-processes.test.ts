@@ -110,6 +110,26 @@ test('a run cut off by kill -9 is ended and interrupted, frees its slot and is n
   expect(hub.lines('ran')).toHaveLength(1);
 });
 
+test('a run that was killed does not count as an overlap', async () => {
+  const hub = createHub({
+    sources: [procedure('a', 'test -e ran || { echo x >ran; sleep 200; }', { overlap: 'skip' })],
+  });
+  const first = hub.spawn('run', 'a');
+  await until(() => hub.lines('ran').length);
+  await kill(first, 'SIGKILL');
+  expect((await hub.json('run', 'a')).status).toBe('succeeded');
+});
+
+test('a burst of deliveries all reach their procedure, in order', async () => {
+  const sink = { kind: 'procedure', command: 'echo $N8NCTL_TRIGGER_RUN_ID >>ran' };
+  const hub = createHub({ sources: [hook('ci', '', { sink })] });
+  const daemon = await hub.serve();
+  const answers = await Promise.all(Array.from({ length: 30 }, () => daemon.post('ci')));
+  await until(() => hub.lines('ran').length === 30);
+  const ids = answers.map(({ runId }) => runId);
+  expect(hub.lines('ran')).toEqual(ids.sort((a, b) => Number.parseInt(a, 10) - Number.parseInt(b, 10)));
+});
+
 test('a procedure that leaves something in the background still ends', async () => {
   const hub = createHub({ sources: [procedure('a', 'sleep 200 & echo $! >pid; echo started')] });
   const { output } = await hub.json('run', 'a');

@@ -138,7 +138,7 @@ export const commands = [
   defineCommand({
     path: ['trigger', 'show'],
     summary: 'Show one run, with its payload and output',
-    examples: ['trigger show 42-k3f9a2'],
+    examples: ['trigger show 42-9f3ac21'],
     ...reads,
     input: { run, config },
     load: async () => (await import('./inspect.ts')).show,
@@ -146,7 +146,7 @@ export const commands = [
   defineCommand({
     path: ['trigger', 'retry'],
     summary: 'Fire a failed, interrupted or skipped run again, with its payload',
-    examples: ['trigger retry 42-k3f9a2'],
+    examples: ['trigger retry 42-9f3ac21'],
     effect: 'write',
     toolset: 'triggers',
     input: {

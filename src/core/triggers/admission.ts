@@ -1,6 +1,6 @@
 import type { Config, Source } from './config/types.ts';
 import type { Ledger } from './ledger/ledger.ts';
-import type { Run } from './ledger/run.ts';
+import type { Run, Status } from './ledger/run.ts';
 import type { Key, State } from './ledger/state.ts';
 
 /** Something that asks for a run. */
@@ -33,38 +33,34 @@ export function heldBecause(state: State, source: Source, moment: number): strin
   return `It is in the quiet hours, ${source.quietHours?.from} to ${source.quietHours?.to}.`;
 }
 
-export function overlapsBecause(state: State, source: Source): string | undefined {
-  const { open, backlog } = state.of(source.id);
-  const overlaps = source.overlap === 'skip' && open + backlog.length > 0;
+export function overlapsBecause(ledger: Ledger, source: Source): string | undefined {
+  if (source.overlap !== 'skip') return undefined;
+  const { state } = ledger;
+  const isUnderWay = (run: Run) => run.source === source.id && ledger.current(run).status === 'running';
+  const overlaps = state.queued(source.id) > 0 || [...state.running.values()].some(isUnderWay);
   return overlaps ? 'It would overlap with an earlier run that has not ended.' : undefined;
 }
 
-export const skippedBecause = (state: State, source: Source, moment: number): string | undefined =>
-  heldBecause(state, source, moment) ?? overlapsBecause(state, source);
+export const skippedBecause = (ledger: Ledger, source: Source, moment: number): string | undefined =>
+  heldBecause(ledger.state, source, moment) ?? overlapsBecause(ledger, source);
 
 export function fullBecause(state: State, config: Config): string | undefined {
-  let waiting = state.open.size - state.running.size;
-  for (const [id, { backlog }] of state.sources) if (config.sources.has(id)) waiting += backlog.length;
+  let waiting = 0;
+  for (const id of config.sources.keys()) waiting += state.queued(id);
   return waiting >= config.queueLimit ? `The queue is full, at ${config.queueLimit} runs.` : undefined;
 }
 
-function newRun(state: State, source: Source, { cause, slot, retryOf }: Occasion) {
-  const tail = (36 ** 5 + Math.floor(Math.random() * 35 * 36 ** 5)).toString(36);
-  return {
-    id: `${state.lastSerial + 1}-${tail}`,
-    source: source.id,
-    cause,
-    queuedAt: Date.now(),
-    slot,
-    retryOf,
-  };
+function newRun(state: State, source: Source, occasion: Occasion, status: Status, reason?: string): Run {
+  const { cause, slot, retryOf } = occasion;
+  const id = `${state.lastSerial + 1}-${(0x1000000 + Math.floor(Math.random() * 0xf000000)).toString(16)}`;
+  const owner = status === 'queued' ? occasion.owner : undefined;
+  return { id, source: source.id, status, cause, queuedAt: Date.now(), slot, retryOf, owner, reason };
 }
 
 /** Records the occasion as a queued run or, given a reason, as a skipped one. Only inside a transaction. */
 export function admit(ledger: Ledger, source: Source, occasion: Occasion, reason: string | undefined): Run {
-  const { payload, key, owner } = occasion;
-  const base = newRun(ledger.state, source, occasion);
-  const run: Run = reason ? { ...base, status: 'skipped', reason } : { ...base, status: 'queued', owner };
+  const { payload, key } = occasion;
+  const run = newRun(ledger.state, source, occasion, reason ? 'skipped' : 'queued', reason);
   ledger.record({ run, payload, key: reason ? undefined : key });
   return run;
 }
@@ -75,10 +71,10 @@ export function admitDelivery(ledger: Ledger, config: Config, source: Source, oc
   const now = Date.now();
   if (occasion.key && (state.keys.get(occasion.key[0]) ?? 0) > now) {
     const reason = 'A delivery with the same id was accepted a moment ago.';
-    const run: Run = { ...newRun(state, source, occasion), status: 'deduped', reason };
+    const run = newRun(state, source, occasion, 'deduped', reason);
     ledger.record({ run });
     return run;
   }
-  const reason = skippedBecause(state, source, now);
+  const reason = skippedBecause(ledger, source, now);
   return !reason && fullBecause(state, config) ? undefined : admit(ledger, source, occasion, reason);
 }

@@ -1,4 +1,4 @@
-import type { Config, Source } from './config/types.ts';
+import { type Config, isProgram, type Source } from './config/types.ts';
 import type { Ledger } from './ledger/ledger.ts';
 import { isAlive } from './ledger/presence.ts';
 import { abandoned, type Run } from './ledger/run.ts';
@@ -33,8 +33,11 @@ function started(run: Run, owner: string): Run {
   return { ...facts, status: 'running', owner, attempt: attempt + 1, startedAt: Date.now() };
 }
 
-/** Starts as many waiting runs as the limit allows. Scheduled and manual runs go before deliveries. */
-export function claimRuns(ledger: Ledger, config: Config, appetite: Appetite): Claim[] {
+/**
+ * Starts as many waiting runs as the limit allows. Scheduled and manual runs go before deliveries, and
+ * `holdPrograms` leaves those deliveries waiting that would start a process.
+ */
+export function claimRuns(ledger: Ledger, config: Config, appetite: Appetite, holdPrograms = false): Claim[] {
   const { state } = ledger;
   const me = ledger.presence.owner;
   const now = Date.now();
@@ -70,7 +73,8 @@ export function claimRuns(ledger: Ledger, config: Config, appetite: Appetite): C
     const [oldest] = [...config.sources.values()]
       .flatMap((source) => {
         const span = state.of(source.id).backlog.at(0);
-        return span && isActive(source) && hasTurn(source) ? [{ source, span }] : [];
+        const isHeld = holdPrograms && isProgram(source.sink);
+        return span && !isHeld && isActive(source) && hasTurn(source) ? [{ source, span }] : [];
       })
       .sort((a, b) => a.span.serial - b.span.serial);
     if (!oldest) break;

@@ -74,7 +74,7 @@ export function fire(config: Config, source: Source, firing: Firing, ctx: Contex
     const queued = await runner.submit(() => {
       const { state, presence } = ledger;
       const held = firing.force ? undefined : heldBecause(state, source, Date.now());
-      const reason = held ?? overlapsBecause(state, source) ?? fullBecause(state, config);
+      const reason = held ?? overlapsBecause(ledger, source) ?? fullBecause(state, config);
       return admit(ledger, source, { ...firing, payload, owner: presence.owner }, reason);
     });
     const latest = () => results.get(queued.id) ?? queued;

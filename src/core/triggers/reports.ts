@@ -115,8 +115,8 @@ function overdueBecause(ledger: LedgerReader, config: Config, source: Source, no
 /** A source as `list` and `status` print it. */
 function sourceRow(ledger: LedgerReader, config: Config, source: Source, now: number) {
   const { id, kind, enabled, description } = source;
-  const { facts, backlog } = ledger.state.of(id);
-  const open = [...ledger.state.open.values()].flatMap(({ run }) =>
+  const { facts } = ledger.state.of(id);
+  const open = [...ledger.state.running.values()].flatMap((run) =>
     run.source === id ? ledger.current(run) : [],
   );
   const amount = (status: Status) => open.filter((run) => run.status === status).length;
@@ -146,7 +146,7 @@ function sourceRow(ledger: LedgerReader, config: Config, source: Source, now: nu
     problem,
     nextAt: (enabled && iso(scheduleOf(source)?.after(now))) || null,
     running: amount('running'),
-    queued: amount('queued') + backlog.length,
+    queued: ledger.state.queued(id),
     counters: { ...facts.counters, interrupted: facts.counters.interrupted + amount('interrupted') },
     failuresInARow: facts.failuresInARow + amount('interrupted'),
     lastRun: last && { id: last.id, status: last.status, startedAt: iso(last.at) as string },
@@ -158,21 +158,16 @@ export type SourceRow = ReturnType<typeof sourceRow>;
 export const sourceRows = (ledger: LedgerReader, config: Config): SourceRow[] =>
   [...config.sources.values()].map((source) => sourceRow(ledger, config, source, Date.now()));
 
-function hasQueued({ state }: LedgerReader, id: string): boolean {
-  const running = [...state.running.values()].filter((run) => run.source === id).length;
-  return state.of(id).open - running + state.of(id).backlog.length > 0;
-}
-
 /** Sources that have left the file while runs of theirs were queued. */
 export const strandedSources = (ledger: LedgerReader, config: Config): string[] =>
-  [...ledger.state.sources.keys()].filter((id) => !config.sources.has(id) && hasQueued(ledger, id));
+  [...ledger.state.sources.keys()].filter((id) => !config.sources.has(id) && ledger.state.queued(id) > 0);
 
 /** The sources that `trigger run` would fire now. */
 export function sourcesWithWork(ledger: LedgerReader, config: Config): string[] {
   const now = Date.now();
   const hasWork = (source: Source) => {
     if (heldBecause(ledger.state, source, now)) return false;
-    if (hasQueued(ledger, source.id)) return true;
+    if (ledger.state.queued(source.id) > 0) return true;
     if (source.kind === 'watch')
       return changesBetween(source, storedListing(ledger, source), scan(source, config).text).length > 0;
     const schedule = scheduleOf(source);

@@ -2,9 +2,10 @@ import { setMaxListeners } from 'node:events';
 import type { Context } from '../context.ts';
 import { type CliError, toCliError } from '../errors.ts';
 import { sleep } from '../time.ts';
+import { admitDelivery, type Occasion } from './admission.ts';
 import { type Appetite, type Claim, claimRuns, interruptAbandoned } from './claim.ts';
 import { type Masks, masksFor } from './config/secrets.ts';
-import type { Config } from './config/types.ts';
+import type { Config, Source } from './config/types.ts';
 import type { Ledger } from './ledger/ledger.ts';
 import { isAlive } from './ledger/presence.ts';
 import { isOpen, type Run } from './ledger/run.ts';
@@ -16,6 +17,10 @@ export interface Observer {
   /** The ledger could not be written. */
   onError(error: CliError): void;
 }
+
+/** This many deliveries in one commit are more than programs could be started for. */
+const burst = 8;
+const restMs = 100;
 
 /** Takes waiting runs from the ledger and performs them. The daemon and `trigger run` differ only in how long. */
 export class Runner {
@@ -30,6 +35,8 @@ export class Runner {
   readonly #stopping = new AbortController();
   #step: Promise<void> | undefined;
   #lookedAt = 0;
+  #deliveries = 0;
+  #resting: NodeJS.Timeout | undefined;
   #wake = () => {};
 
   constructor(ledger: Ledger, config: Config, ctx: Context, appetite: Appetite, observer: Observer) {
@@ -58,7 +65,9 @@ export class Runner {
       this.#step = undefined;
       this.#lookedAt = Date.now();
       const lost = interruptAbandoned(this.ledger, new Set([...this.#inHand.keys()].map(({ id }) => id)));
-      return { lost, claims: claimRuns(this.ledger, this.config, this.appetite) };
+      const claims = claimRuns(this.ledger, this.config, this.appetite, this.#resting !== undefined);
+      this.#restIfPressed();
+      return { lost, claims };
     };
     this.#step ??= this.ledger.transact(look, 'last').then(
       ({ lost, claims }) => {
@@ -71,6 +80,17 @@ export class Runner {
       },
     );
     return this.#step;
+  }
+
+  /** Starting a program blocks this thread for milliseconds, so in a burst the senders' answers come first. */
+  #restIfPressed(): void {
+    const isPressed = this.#deliveries >= burst && this.appetite !== 'nothing';
+    this.#deliveries = 0;
+    if (!isPressed) return;
+    this.#resting ??= setTimeout(() => {
+      this.#resting = undefined;
+      void this.step();
+    }, restMs);
   }
 
   /** Whether a step could find anything new: another process has written or died, or a backoff is over. */
@@ -91,6 +111,12 @@ export class Runner {
     return result;
   }
 
+  /** Resolves once the delivery is on disk, or to undefined where the queue is full. */
+  deliver(source: Source, occasion: Occasion): Promise<Run | undefined> {
+    this.#deliveries++;
+    return this.submit(() => admitDelivery(this.ledger, this.config, source, occasion));
+  }
+
   /** Resolves when a run has ended, or after this long. */
   async pause(ms: number): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
@@ -104,6 +130,7 @@ export class Runner {
   /** Starts nothing more, and waits for what is running. After `patienceMs` it is interrupted. */
   async drain(patienceMs: number): Promise<void> {
     this.appetite = 'nothing';
+    clearTimeout(this.#resting);
     const timer = setTimeout(() => this.#stopping.abort(), patienceMs);
     // A step that is already on its way to the disk may still start runs.
     await this.step();

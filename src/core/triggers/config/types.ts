@@ -100,3 +100,6 @@ export interface Config {
 
 export const sinksOf = (source: Source): Sink[] =>
   [source.sink, source.onFailure, source.onSuccess].filter((sink) => sink !== undefined);
+
+export const isProgram = (sink: Sink): sink is ProcedureSink | SessionSink =>
+  sink.kind === 'procedure' || sink.kind === 'session';

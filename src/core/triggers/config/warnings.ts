@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Env } from '../../surroundings.ts';
 import type { Problem } from './rules.ts';
 import { secretVariables } from './secrets.ts';
-import { type Config, type Source, sinksOf } from './types.ts';
+import { type Config, isProgram, type Source, sinksOf } from './types.ts';
 
 function* warningsFor(source: Source, env: Env): Generator<Omit<Problem, 'at'>> {
   for (const name of secretVariables(source)) {
@@ -13,7 +13,7 @@ function* warningsFor(source: Source, env: Env): Generator<Omit<Problem, 'at'>> 
     };
   }
   for (const sink of sinksOf(source)) {
-    if ((sink.kind === 'procedure' || sink.kind === 'session') && !existsSync(sink.cwd))
+    if (isProgram(sink) && !existsSync(sink.cwd))
       yield { message: `runs in ${sink.cwd}, which does not exist`, suggestion: 'Create it, or change cwd.' };
   }
   if (source.kind === 'watch' && !existsSync(source.path)) {

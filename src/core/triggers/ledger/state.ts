@@ -35,8 +35,8 @@ export interface Kept {
 export interface SourceState {
   facts: SourceFacts;
   backlog: Backlog;
-  /** How many of its runs are in `State.open`. */
-  open: number;
+  /** How many of its runs are queued in `State.open`. */
+  waiting: number;
   finished: Map<string, Kept>;
   /** The line that holds what its watch last saw. */
   listing: Span | undefined;
@@ -67,10 +67,15 @@ export class State {
     if (!source) {
       const counters = { succeeded: 0, failed: 0, interrupted: 0, skipped: 0, deduped: 0 };
       const facts = { paused: false, cursor: null, counters, last: null, failuresInARow: 0 };
-      source = { facts, backlog: new Backlog(), open: 0, finished: new Map(), listing: undefined };
+      source = { facts, backlog: new Backlog(), waiting: 0, finished: new Map(), listing: undefined };
       this.sources.set(id, source);
     }
     return source;
+  }
+
+  queued(id: string): number {
+    const { waiting, backlog } = this.of(id);
+    return waiting + backlog.length;
   }
 
   isPaused(id: string): boolean {
@@ -116,11 +121,10 @@ export class State {
     source.finished.delete(run.id);
     if (run.status === 'running') this.running.set(run.id, run);
     else this.running.delete(run.id);
-    if (isOpen(run)) {
-      if (!this.open.has(run.id)) source.open++;
-      this.open.set(run.id, kept);
-    } else {
-      if (this.open.delete(run.id)) source.open--;
+    source.waiting += Number(run.status === 'queued') - Number(before?.run.status === 'queued');
+    if (isOpen(run)) this.open.set(run.id, kept);
+    else {
+      this.open.delete(run.id);
       this.#finish(source, kept);
     }
   }

@@ -6,9 +6,12 @@ import type { Key } from '../ledger/state.ts';
 
 const deliveryHeaders = ['x-github-delivery', 'x-gitlab-event-uuid', 'x-delivery-id', 'idempotency-key'];
 
-/** Digests have one length, so the time taken tells nothing of the secret, not even its length. */
-const isSame = (given: string, wanted: string) =>
-  timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', wanted, 'buffer'));
+/** Text of another length is compared all the same, so the time taken tells nothing of the secret. */
+function isSame(given: string, wanted: string): boolean {
+  const [sent, secret] = [Buffer.from(given), Buffer.from(wanted)];
+  const isAsLong = sent.length === secret.length;
+  return timingSafeEqual(isAsLong ? sent : secret, secret) && isAsLong;
+}
 
 export const isSigned = (source: WebhookSource): boolean => Boolean(source.secret ?? source.secretEnv);
 
@@ -41,6 +44,6 @@ function identityOf(headers: IncomingHttpHeaders, value: unknown, text: string):
 export function keyOf(source: WebhookSource, headers: IncomingHttpHeaders, value: unknown, text: string) {
   const identity = source.dedupeWindowMs > 0 ? identityOf(headers, value, text) : undefined;
   if (identity === undefined) return undefined;
-  const digest = hash('sha256', `${source.id}\n${identity}`, 'buffer').toString('base64', 0, 12);
+  const digest = hash('sha256', `${source.id}\n${identity}`, 'base64').slice(0, 12);
   return [digest, Date.now() + source.dedupeWindowMs] satisfies Key;
 }

@@ -1,5 +1,5 @@
 import { count } from '../../text.ts';
-import { admit, fullBecause, heldBecause, overlapsBecause } from '../admission.ts';
+import { admit, fullBecause, heldBecause, skippedBecause } from '../admission.ts';
 import type { Config, Source } from '../config/types.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { Run } from '../ledger/run.ts';
@@ -48,7 +48,7 @@ function admitSlots(ledger: Ledger, config: Config, source: Source, { slots, mis
   const runs: Run[] = [];
   if (missed) runs.push(admit(ledger, source, { cause: 'schedule', payload: undefined }, missed));
   // Slots that are caught up together wait for each other.
-  const blocked = heldBecause(state, source, now) ?? overlapsBecause(state, source);
+  const blocked = skippedBecause(ledger, source, now);
   for (const slot of slots) {
     const payload = JSON.stringify(source.payload ?? { scheduledAt: iso(slot) });
     const reason = blocked ?? heldBecause(state, source, slot) ?? fullBecause(state, config);

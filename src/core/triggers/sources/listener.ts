@@ -5,7 +5,6 @@ import { deepestNesting } from '../../documents.ts';
 import { CliError, messageOf, systemCode } from '../../errors.ts';
 import { nestsDeeperThan, tryParseJson } from '../../json.ts';
 import type { Env } from '../../surroundings.ts';
-import { admitDelivery } from '../admission.ts';
 import { hookSecret } from '../config/secrets.ts';
 import type { WebhookSource } from '../config/types.ts';
 import type { Runner } from '../runner.ts';
@@ -69,7 +68,7 @@ function readBody(request: IncomingMessage, limit: number, done: (body: Buffer |
       done(undefined);
     }
   });
-  request.on('end', () => chunks && done(Buffer.concat(chunks, size)));
+  request.on('end', () => chunks && done(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks, size)));
 }
 
 function accept(source: WebhookSource, body: Buffer, response: ServerResponse, { runner }: Hub): void {
@@ -82,15 +81,13 @@ function accept(source: WebhookSource, body: Buffer, response: ServerResponse, {
   }
   const key = keyOf(source, response.req.headers, value, text);
   const occasion = { cause: 'webhook', payload: runner.masks.payload(text), key } as const;
-  runner
-    .submit(() => admitDelivery(runner.ledger, runner.config, source, occasion))
-    .then(
-      (run) =>
-        run
-          ? answer(response, 202, { runId: run.id, status: run.status, reason: run.reason })
-          : refuse(response, 429),
-      () => refuse(response, 503),
-    );
+  runner.deliver(source, occasion).then(
+    (run) =>
+      run
+        ? answer(response, 202, { runId: run.id, status: run.status, reason: run.reason })
+        : refuse(response, 429),
+    () => refuse(response, 503),
+  );
 }
 
 function route(request: IncomingMessage, response: ServerResponse, hub: Hub): unknown {

@@ -92,7 +92,7 @@ export function admitChanges(ledger: Ledger, config: Config, source: WatchSource
   if (changes.length > 0) {
     if ((expected ?? text) !== text || fullBecause(ledger.state, config)) return { isSettled: false, text };
     const event = { path: source.path, changed: changes.length, changes: changes.slice(0, mostChanges) };
-    const reason = skippedBecause(ledger.state, source, Date.now());
+    const reason = skippedBecause(ledger, source, Date.now());
     run = admit(ledger, source, { cause: 'watch', payload: JSON.stringify(event) }, reason);
   }
   if (text !== stored) ledger.record({ source: source.id, listing: text });
