@@ -110,28 +110,41 @@ async function peerRate(command, waits) {
   return rate;
 }
 
-async function intake() {
-  console.log('\nIntake: 64 connections, while the deliveries are run as `/bin/true`');
-  const peer = await peerRate(['/bin/true'], false);
-  report('webhook, which stores nothing', peer, 'replies/s');
-  // The window is short so that remembered ids, too, have reached their steady size.
-  const settings = { queueLimit: 10_000_000, dedupeWindowMs: 5000 };
-  const daemon = await createHub(settings, { sink: { kind: 'procedure', command: '/bin/true' } }).serve();
+async function httpSink() {
+  const { server, port } = await listen((request, response) => request.resume() && response.end());
+  afterSuite(() => server.close());
+  return { kind: 'http', url: `http://127.0.0.1:${port}` };
+}
+
+async function flood(name, hub) {
+  const daemon = await hub.serve();
   const rounds = [];
-  for (let round = 1; round <= 6; round++) {
-    const rate = await load(daemon.url, 5);
-    rounds.push({ rate, mb: memoryMb(daemon.pid, 'VmRSS') });
-    report(
-      `n8nctl, each after an fsync, to second ${round * 5} (${rounds.at(-1).mb.toFixed(0)} MB)`,
-      rate,
-      'replies/s',
-    );
+  for (const seconds of [10, 20, 30]) {
+    const [rate, mb] = [await load(daemon.url, 10), memoryMb(daemon.pid, 'VmRSS')];
+    rounds.push({ rate, mb });
+    report(`n8nctl, ${name}, to ${seconds} s: ${mb.toFixed(0)} MB`, rate, 'replies/s');
   }
-  const median = rounds.map(({ rate }) => rate).sort((a, b) => a - b)[2];
-  target('intake over webhook', median / peer, { atLeast: 2 });
-  target('peak memory in MB', memoryMb(daemon.pid, 'VmHWM'), { atMost: 150 });
-  target('memory after 30 s over that after 15 s', rounds[5].mb / rounds[2].mb, { atMost: 1.15 });
+  const peakMb = memoryMb(daemon.pid, 'VmHWM');
   await daemon.stop();
+  return { rate: Math.min(...rounds.map(({ rate }) => rate)), peakMb, growth: rounds[2].mb / rounds[0].mb };
+}
+
+async function intake() {
+  console.log('\nIntake: 64 connections; n8nctl answers after an fsync, and runs deliveries meanwhile');
+  const peer = await peerRate(['/bin/true'], false);
+  report('webhook, /bin/true, storing nothing', peer, 'replies/s');
+  const sink = { kind: 'procedure', command: '/bin/true' };
+  const growing = await flood(
+    '/bin/true, a queue that only grows',
+    createHub({ queueLimit: 10_000_000 }, { sink }),
+  );
+  target('intake over webhook', growing.rate / peer, { atLeast: 2 });
+  target('peak memory in MB', growing.peakMb, { atMost: 150 });
+
+  // Each waiting run and remembered id takes a few bytes, so memory is flat once their numbers are.
+  const settings = { dedupeWindowMs: 5000, concurrency: 64 };
+  const steady = await flood('an HTTP sink, ids kept 5 s', createHub(settings, { sink: await httpSink() }));
+  target('memory after 30 s over that after 10 s', steady.growth, { atMost: 1.15 });
 }
 
 async function procedures() {
@@ -150,22 +163,15 @@ async function procedures() {
 }
 
 async function idleStart() {
-  let received = 0;
-  const { server, port } = await listen((request, response) => {
-    received++;
-    request.resume();
-    response.end();
-  });
-  afterSuite(() => server.close());
-  const sink = { kind: 'http', url: `http://127.0.0.1:${port}` };
+  const sink = await httpSink();
   const [fresh, used] = [0, 1].map(() =>
     createHub({ concurrency: 64, queueLimit: 50_000 }, { sink, dedupeWindowMs: 0 }),
   );
 
   const daemon = await used.serve();
   const started = performance.now();
-  for (let round = 0; received < 100_000 && round < 30; round++) {
-    await load(daemon.url, 3);
+  for (let accepted = 0, round = 0; accepted < 100_000 && round < 60; round++) {
+    accepted += 3 * (await load(daemon.url, 3));
     await until(async () => (await used.status()).sources[0].queued === 0);
   }
   await daemon.stop();

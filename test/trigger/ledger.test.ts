@@ -1,9 +1,10 @@
 import { appendFileSync, readFileSync, renameSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { admitDelivery } from '../../src/core/triggers/admission.ts';
 import { claimRuns } from '../../src/core/triggers/claim.ts';
+import { Keys } from '../../src/core/triggers/ledger/keys.ts';
 import { withLedger } from '../../src/core/triggers/ledger/ledger.ts';
 import { isAlive } from '../../src/core/triggers/ledger/presence.ts';
 import { readLedger } from '../../src/core/triggers/ledger/reader.ts';
@@ -66,7 +67,7 @@ test('two writers hand over every payload once and in order, through rewrites of
 
 test('stays small and private, and keeps its counters and keys', async () => {
   const config = newConfig();
-  const key = ['first', Date.now() + 3_600_000];
+  const key = ['0123456789abcdef0123', Date.now() + 3_600_000];
   await withLedger(config, async (ledger) => {
     await deliver(ledger, config, '{}', key);
     for (let round = 0; round < 10; round++) {
@@ -84,6 +85,27 @@ test('stays small and private, and keeps its counters and keys', async () => {
     expect(runDetail(ledger, runs[0].id).payload).toEqual({ n: 499 });
   });
   expect((await withLedger(config, (ledger) => deliver(ledger, config, '{}', key))).status).toBe('deduped');
+});
+
+test('a key is known exactly until it lapses', () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const hashOf = (n) => `ab${n % 2}${String(n * 7919).padEnd(17, 'f')}`;
+  const step = fc.record({ n: fc.nat(40), life: fc.nat(60), wait: fc.nat(3), sweep: fc.boolean() });
+  const property = fc.property(fc.array(step, { minLength: 60, maxLength: 120 }), (steps) => {
+    const [keys, model] = [new Keys(), new Map()];
+    const live = () => [...model].filter(([, until]) => until > Date.now());
+    for (const { n, life, wait, sweep } of steps) {
+      expect(keys.has(hashOf(n))).toBe(model.get(hashOf(n)) > Date.now());
+      keys.add([hashOf(n), Date.now() + life + 1]);
+      model.set(hashOf(n), Date.now() + life + 1);
+      vi.advanceTimersByTime(wait);
+      if (sweep) expect(keys.forgetLapsed()).toBe(live().length);
+    }
+    keys.forgetLapsed();
+    expect([...keys.groups()].flat().sort()).toEqual(live().sort());
+  });
+  fc.assert(property, { seed: 2, numRuns: 30 });
 });
 
 test('a last line torn at any byte, or a damaged one in the middle, loses nothing else', async () => {

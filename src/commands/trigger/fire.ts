@@ -65,7 +65,7 @@ export async function fireWhatIsDue(place: Place, ctx: Context) {
   }
   await ctx.permit({ effect: 'write', summary: 'fire what is due' });
 
-  const runs = await fireDue(config, place, ctx);
+  const runs = await fireDue(config, ctx);
   // On stderr, since that is what a crontab line leaves for cron to mail.
   for (const run of runs.filter(isFailure)) ctx.ui.warn(describeResult(run));
   if (runs.some((run) => isFailure(run) || run.error)) ctx.exitAs('failed');

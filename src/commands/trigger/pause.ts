@@ -27,11 +27,10 @@ function recordPause(ledger: Ledger, id: string | undefined, paused: boolean, ot
 const handlerFor = (paused: boolean) =>
   defineHandler({
     async run({ id, config: named }: PauseInput, ctx: Context) {
-      const place = placeOf(named, ctx);
-      const config = await loadConfig(place);
+      const config = await loadConfig(placeOf(named, ctx));
       if (id !== undefined) findSource(config, id);
       // A file of the caller's choosing must not become a way to write anywhere.
-      if (named !== undefined && config.stateDir !== place.ownFolder) ctx.userPath(config.stateDir, 'write');
+      if (named !== undefined && config.stateDir !== config.ownFolder) ctx.userPath(config.stateDir, 'write');
       const summary = `${paused ? 'pause' : 'resume'} ${id === undefined ? 'every source' : `"${id}"`}`;
       await ctx.permit({ effect: 'write', summary });
 

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { defineHandler } from '../../core/command.ts';
 import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
@@ -27,14 +28,15 @@ export const serve = defineHandler({
     if (input.consolePort !== undefined && !input.console)
       throw new CliError('usage', '--console-port needs --console.', 'Add it.');
     const address = parseAddress(input.listen);
-    const place = placeOf(input.config, ctx);
-    const config = await loadConfig(place);
+    const config = await loadConfig(placeOf(input.config, ctx));
     const summary = `serve ${count(config.sources.size, 'source')} on ${input.listen}`;
     await ctx.permit({ effect: 'write', summary });
 
+    // Under a flood V8 would let short-lived garbage take 40 MB more, and every fork would have to copy it.
+    setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
     const web = input.console ? await openConsole(input, ctx) : undefined;
     await withLedger(config, (ledger) =>
-      new Daemon(ledger, config, place, ctx).serve(address, input.drainTimeout),
+      new Daemon(ledger, config, ctx).serve(address, input.drainTimeout),
     ).finally(() => web?.close());
   },
 });

@@ -1,7 +1,8 @@
 import type { Config, Source } from './config/types.ts';
+import type { Key } from './ledger/keys.ts';
 import type { Ledger } from './ledger/ledger.ts';
 import type { Run, Status } from './ledger/run.ts';
-import type { Key, State } from './ledger/state.ts';
+import type { State } from './ledger/state.ts';
 
 /** Something that asks for a run. */
 export interface Occasion extends Pick<Run, 'cause' | 'slot' | 'retryOf' | 'owner'> {
@@ -69,7 +70,7 @@ export function admit(ledger: Ledger, source: Source, occasion: Occasion, reason
 export function admitDelivery(ledger: Ledger, config: Config, source: Source, occasion: Occasion) {
   const { state } = ledger;
   const now = Date.now();
-  if (occasion.key && (state.keys.get(occasion.key[0]) ?? 0) > now) {
+  if (occasion.key && state.keys.has(occasion.key[0])) {
     const reason = 'A delivery with the same id was accepted a moment ago.';
     const run = newRun(state, source, occasion, 'deduped', reason);
     ledger.record({ run });

@@ -2,7 +2,6 @@ import { type Config, isProgram, type Source } from './config/types.ts';
 import type { Ledger } from './ledger/ledger.ts';
 import { isAlive } from './ledger/presence.ts';
 import { abandoned, type Run } from './ledger/run.ts';
-import type { Kept } from './ledger/state.ts';
 
 // Everything here runs inside a transaction.
 
@@ -51,8 +50,8 @@ export function claimRuns(ledger: Ledger, config: Config, appetite: Appetite, ho
     busy.add(source.id);
     free--;
   };
-  function take(source: Source, kept: Pick<Kept, 'run'>, payload = '{}'): void {
-    const run = started(kept.run, me);
+  function take(source: Source, queued: Run, payload = '{}'): void {
+    const run = started(queued, me);
     ledger.record({ run });
     claims.push({ run, source, payload });
     occupy(source);
@@ -66,7 +65,7 @@ export function claimRuns(ledger: Ledger, config: Config, appetite: Appetite, ho
     // The slot is left for the process that waits for it, which a busy daemon would otherwise starve.
     if (owner && owner !== me && isAlive(ledger.folder, owner)) occupy(source);
     else if (owner === me || (appetite !== 'own' && isActive(source)))
-      take(source, kept, ledger.payloadOf(kept));
+      take(source, kept.run, ledger.payloadOf(kept));
   }
 
   while (free > 0 && appetite === 'everything') {
@@ -79,7 +78,7 @@ export function claimRuns(ledger: Ledger, config: Config, appetite: Appetite, ho
       .sort((a, b) => a.span.serial - b.span.serial);
     if (!oldest) break;
     const entry = ledger.entryAt(oldest.span);
-    take(oldest.source, entry, entry.payload);
+    take(oldest.source, entry.run, entry.payload);
   }
   return claims;
 }

@@ -3,7 +3,7 @@ import { CliError, toCliError } from '../errors.ts';
 import { count } from '../text.ts';
 import { formatDuration, longestTimerMs, sleep } from '../time.ts';
 import { loadConfig } from './config/load.ts';
-import { type Place, stampOf } from './config/place.ts';
+import { stampOf } from './config/place.ts';
 import type { Config } from './config/types.ts';
 import { warningsOf } from './config/warnings.ts';
 import type { Ledger } from './ledger/ledger.ts';
@@ -22,16 +22,14 @@ const repeatWarningMs = 60_000;
 /** Runs every source of one file until the call is cancelled. */
 export class Daemon {
   readonly #ctx: Context;
-  readonly #place: Place;
   readonly #runner: Runner;
   readonly #watchers = new Map<string, () => Promise<void>>();
   readonly #warnedAt = new Map<string, number>();
   #stamps: { loaded: string; seen: string };
   #dueAt = 0;
 
-  constructor(ledger: Ledger, config: Config, place: Place, ctx: Context) {
+  constructor(ledger: Ledger, config: Config, ctx: Context) {
     this.#ctx = ctx;
-    this.#place = place;
     this.#stamps = { loaded: config.stamp, seen: config.stamp };
     const observer = { onResult: this.#report.bind(this), onError: this.#warn.bind(this) };
     this.#runner = new Runner(ledger, config, ctx, 'everything', observer);
@@ -76,7 +74,7 @@ export class Daemon {
   }
 
   async #reloadIfChanged(): Promise<void> {
-    const { file } = this.#place;
+    const { file } = this.#runner.config;
     const { loaded, seen } = this.#stamps;
     const stamp = stampOf(file);
     this.#stamps.seen = stamp;
@@ -84,7 +82,7 @@ export class Daemon {
     if (stamp === loaded || stamp !== seen) return;
     this.#stamps.loaded = stamp;
     try {
-      const config = await loadConfig(this.#place);
+      const config = await loadConfig(this.#runner.config);
       if (config.stateDir !== this.#runner.config.stateDir)
         throw new CliError('usage', 'stateDir has changed.', 'Restart `trigger serve` to use it.');
       this.#runner.reconfigure(config);

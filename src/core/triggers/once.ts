@@ -3,7 +3,6 @@ import { type CliError, cancelledError, toCliError } from '../errors.ts';
 import { sleep } from '../time.ts';
 import { admit, fullBecause, heldBecause, type Occasion, overlapsBecause } from './admission.ts';
 import type { Appetite } from './claim.ts';
-import type { Place } from './config/place.ts';
 import type { Config, Source, WatchSource } from './config/types.ts';
 import { noteIdle } from './idle.ts';
 import { withLedger } from './ledger/ledger.ts';
@@ -41,12 +40,11 @@ function withShift<T>(config: Config, ctx: Context, appetite: Appetite, use: (sh
     });
 
     async function work(isWaiting: () => boolean): Promise<void> {
-      // Only a finished step shows what is in hand: one that is being committed may start more.
       await runner.step();
       while (runner.isBusy || isWaiting()) {
         if (failure || ctx.signal.aborted) break;
         await runner.pause(tickMs);
-        if (!runner.isBusy || runner.hasNews()) await runner.step();
+        if (runner.hasNews()) await runner.step();
       }
       if (ctx.signal.aborted) throw cancelledError();
       if (failure) throw failure;
@@ -115,7 +113,7 @@ async function lookOnce(source: WatchSource, runner: Runner, admitted: Run[], ct
 }
 
 /** Fires what has become due, runs what is waiting, and gives the runs that this process dealt with. */
-export function fireDue(config: Config, place: Place, ctx: Context): Promise<Run[]> {
+export function fireDue(config: Config, ctx: Context): Promise<Run[]> {
   // A daemon sees to deliveries, and has the environment that they need.
   const hasDaemon = daemonsOf(config.stateDir).length > 0;
   return withShift(config, ctx, hasDaemon ? 'shared' : 'everything', async ({ runner, results, work }) => {
@@ -143,7 +141,7 @@ export function fireDue(config: Config, place: Place, ctx: Context): Promise<Run
     const seesAll = watched.length === watchesOf(config).length && watched.every(Boolean);
     if (isEmpty && seesAll) {
       const stamps = { [config.file]: config.stamp, [ledger.file]: ledger.stamp };
-      noteIdle(place, ctx.env, nextAt, Object.assign(stamps, ...watched));
+      noteIdle(config, ctx.env, nextAt, Object.assign(stamps, ...watched));
     }
     return [...admitted.filter((run) => !isOpen(run)), ...results.values()];
   });

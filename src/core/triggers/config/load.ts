@@ -97,6 +97,7 @@ function withDefaults(written: WrittenConfig, place: Place): Omit<Config, 'stamp
 
   return {
     file: place.file,
+    ownFolder: place.ownFolder,
     stateDir: written.stateDir ? absolute(written.stateDir) : place.ownFolder,
     concurrency: written.concurrency ?? 2,
     queueLimit: written.queueLimit ?? 10_000,

@@ -51,6 +51,15 @@ const typeNames: Record<string, string> = {
 
 const problem = (at: string[], message: string, suggestion: string): Problem => ({ at, message, suggestion });
 
+function typeAdvice(type: string, value: unknown, wanted = 'text'): string {
+  if (value === null)
+    return type === 'array' ? 'Add an entry, or write [].' : 'Give it a value, or remove it.';
+  if (type === 'string' && wanted.startsWith('text')) return 'Put the value in quotes.';
+  return /^(\d+|true|false)$/.test(String(value)) && typeof value === 'string'
+    ? 'Remove the quotes.'
+    : 'Change the value.';
+}
+
 function shapeProblem({ keyword, instancePath, params, parentSchema, data, message }: ErrorObject): Problem {
   const at = instancePath.split('/').slice(1);
   const wanted = parentSchema?.description;
@@ -66,11 +75,12 @@ function shapeProblem({ keyword, instancePath, params, parentSchema, data, messa
       const guess = didYouMean(String(data), params.allowedValues);
       return problem(at, `must be one of ${params.allowedValues.join(', ')}`, guess || 'Choose one of them.');
     }
-    case 'type': {
-      const needsQuotes = params.type === 'string' && data !== null && /^text|^$/.test(wanted ?? '');
-      const advice = needsQuotes ? 'Put the value in quotes.' : 'Change the value.';
-      return problem(at, `must be ${wanted ?? typeNames[params.type]}`, advice);
-    }
+    case 'type':
+      return problem(
+        at,
+        `must be ${wanted ?? typeNames[params.type]}`,
+        typeAdvice(params.type, data, wanted),
+      );
     default:
       return problem(at, wanted ? `must be ${wanted}` : String(message), 'Change the value.');
   }

@@ -1,4 +1,6 @@
-export interface Command {
+import type { Place } from './place.ts';
+
+interface Command {
   command: string;
   cwd: string;
   env?: Record<string, string>;
@@ -87,8 +89,7 @@ export interface WatchSource extends Common {
 export type Source = (Common & { kind: 'schedule' | 'procedure' }) | WebhookSource | WatchSource;
 
 /** A checked file, with defaults filled in and every path absolute. */
-export interface Config {
-  file: string;
+export interface Config extends Place {
   /** The file's stamp from just before it was read. */
   stamp: string;
   stateDir: string;

@@ -137,9 +137,8 @@ export class Ledger extends LedgerReader {
   #compactIfWasteful(): void {
     // Weighing visits every run and key, so it waits for growth in proportion.
     if (Math.abs(this.end - this.#weighedAt) < Math.max(slackBytes, this.end / 8)) return;
-    this.state.forgetLapsedKeys();
     try {
-      if (this.end > 2 * this.state.liveBytes() + slackBytes) this.#rewrite();
+      if (this.end > 2 * this.state.weigh() + slackBytes) this.#rewrite();
     } catch {
       // Without room for a copy, the longer file serves as well.
     }

@@ -1,4 +1,5 @@
 import { Backlog } from './backlog.ts';
+import { type Key, Keys } from './keys.ts';
 import type { Span } from './lines.ts';
 import { type FinalStatus, isDelivery, isFailure, isOpen, type Run, serialOf } from './run.ts';
 
@@ -13,9 +14,6 @@ export interface SourceFacts {
   last: { id: string; status: FinalStatus; at: number } | null;
   failuresInARow: number;
 }
-
-/** A delivery's hashed key, and the moment until which it is remembered. */
-export type Key = [hash: string, until: number];
 
 /** One line of the ledger. The state is what these add up to. */
 export type Entry =
@@ -54,10 +52,10 @@ export class State {
   readonly open = new Map<string, Kept>();
   /** The part of `open` that is in progress. */
   readonly running = new Map<string, Run>();
-  readonly keys: Map<string, number>;
+  readonly keys: Keys;
   readonly #keepRuns: number;
 
-  constructor(keepRuns: number, keys = new Map<string, number>()) {
+  constructor(keepRuns: number, keys = new Keys()) {
     this.#keepRuns = keepRuns;
     this.keys = keys;
   }
@@ -84,20 +82,16 @@ export class State {
 
   apply(entry: Entry, span: Span): void {
     if ('run' in entry) {
-      if (entry.key) this.#remember(entry.key);
+      if (entry.key) this.keys.add(entry.key);
       this.#applyRun(entry.run, span, entry.payload !== undefined);
     } else if ('source' in entry) {
       const source = this.of(entry.source);
       Object.assign(source.facts, structuredClone(entry.facts));
       if (entry.listing !== undefined) source.listing = span;
     } else if ('keys' in entry) {
-      for (const key of entry.keys) this.#remember(key);
+      for (const key of entry.keys) this.keys.add(key);
     } else if ('paused' in entry) this.paused = entry.paused;
     else if ('lastSerial' in entry) this.lastSerial = entry.lastSerial;
-  }
-
-  #remember([hash, until]: Key): void {
-    if (until > Date.now()) this.keys.set(hash, until);
   }
 
   #applyRun(run: Run, span: Span, hasPayload: boolean): void {
@@ -141,20 +135,15 @@ export class State {
     if (finished.size > this.#keepRuns) finished.delete(finished.keys().next().value as string);
   }
 
-  /** About what a rewritten ledger would take. */
-  liveBytes(): number {
-    let bytes = this.keys.size * keyBytes;
+  /** Drops lapsed keys, and says about what a rewritten ledger would take. */
+  weigh(): number {
+    let bytes = this.keys.forgetLapsed() * keyBytes;
     for (const kept of this.open.values()) bytes += kept.bytes;
     for (const { backlog, finished, listing } of this.sources.values()) {
       bytes += sourceBytes + backlog.bytes + (listing?.size ?? 0);
       for (const kept of finished.values()) bytes += kept.bytes;
     }
     return bytes;
-  }
-
-  forgetLapsedKeys(): void {
-    const now = Date.now();
-    for (const [hash, until] of this.keys) if (until <= now) this.keys.delete(hash);
   }
 
   /** The fewest entries that add up to this state. */
@@ -172,12 +161,6 @@ export class State {
       // After the runs, since these counters already include them.
       yield { source: id, facts, listing: field(listing, 'listing') };
     }
-    let keys: Key[] = [];
-    for (const key of this.keys) {
-      if (keys.push(key) < 1000) continue;
-      yield { keys };
-      keys = [];
-    }
-    yield { keys };
+    for (const keys of this.keys.groups()) yield { keys };
   }
 }

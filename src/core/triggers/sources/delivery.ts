@@ -2,7 +2,7 @@ import { createHmac, hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isObject } from '../../json.ts';
 import type { WebhookSource } from '../config/types.ts';
-import type { Key } from '../ledger/state.ts';
+import { hashBytes, type Key } from '../ledger/keys.ts';
 
 const deliveryHeaders = ['x-github-delivery', 'x-gitlab-event-uuid', 'x-delivery-id', 'idempotency-key'];
 
@@ -44,6 +44,6 @@ function identityOf(headers: IncomingHttpHeaders, value: unknown, text: string):
 export function keyOf(source: WebhookSource, headers: IncomingHttpHeaders, value: unknown, text: string) {
   const identity = source.dedupeWindowMs > 0 ? identityOf(headers, value, text) : undefined;
   if (identity === undefined) return undefined;
-  const digest = hash('sha256', `${source.id}\n${identity}`, 'base64').slice(0, 12);
+  const digest = hash('sha256', `${source.id}\n${identity}`, 'hex').slice(0, 2 * hashBytes);
   return [digest, Date.now() + source.dedupeWindowMs] satisfies Key;
 }
