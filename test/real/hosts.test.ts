@@ -22,7 +22,7 @@ const deniedByHook = /n8nctl guard: This use of .* is destructive/;
 const deniedInProcess = /The agent policy \W*default\W* denies it/;
 
 /** Runs the host through `steps` of [call, what the model must be told], with the guard installed. */
-async function guardedHost(name, steps, files = {}) {
+async function guardedHost(name, steps, files = {}, flags = []) {
   const n8n = await createN8n();
   const host = await createHost(name, { calls: steps.map(([call]) => call), ports: [n8n.port] });
   writeFileSync(join(host.cwd, 'cleanup.sh'), script);
@@ -35,7 +35,7 @@ async function guardedHost(name, steps, files = {}) {
     expect(result.code, result.stderr + result.stdout).toBe(0);
   };
   await n8nctl(['instances', 'add', 'prod', '--url', n8n.url, '--api-key-stdin'], { stdin: n8n.key });
-  await n8nctl(['agent', 'guard', '--host', name.replace(/-\d$/, ''), '--merge']);
+  await n8nctl(['agent', 'guard', '--host', name.replace(/-\d$/, ''), '--merge', ...flags]);
   const expectResults = () => {
     for (const [index, [call, told]] of steps.entries()) {
       if (told) expect.soft(host.model.results[index], JSON.stringify(call)).toMatch(told);
@@ -91,6 +91,24 @@ test.each(['manual', 'bypassPermissions'])('Claude Code in the mode %s', async (
   host.expectResults();
 });
 
+test('Claude Code in a subfolder, under a user-wide guard that denies all writes', async () => {
+  const { shell } = hosts['claude-code'];
+  const steps = [
+    [shell('n8nctl tags list'), ran],
+    [shell('n8nctl -i prod tags create a'), /n8nctl guard: .* changes something/],
+    [shell('sh ../cleanup.sh'), /The agent policy \W*all-writes/],
+  ];
+  const host = await guardedHost('claude-code', steps, { 'src/a.json': {} }, [
+    '--scope',
+    'user',
+    '--all-writes',
+  ]);
+  const cwd = join(host.cwd, 'src');
+  await host.n8nctl(['agent', 'check'], { cwd });
+  await host.run(['claude', '-p', '--permission-mode', 'bypassPermissions', 'go'], { cwd });
+  host.expectResults();
+});
+
 /** Starts Codex's app server. Once it is ready, `request` is sent, and `answer` sees all that follows. */
 function appServer(host, request, answer) {
   const opening = {
@@ -105,9 +123,9 @@ function appServer(host, request, answer) {
   });
 }
 
-test('Codex, once the hook is trusted', async () => {
+test.each(['user', 'project'])('Codex with the scope %s, once the hook is trusted', async (scope) => {
   const { shell, mcp } = hosts.codex;
-  const host = await guardedHost('codex', [
+  const steps = [
     [shell('n8nctl tags list'), ran],
     [shell('n8nctl tags create a'), /rejected/],
     [shell('n8nctl -i prod tags create a'), /plain form/],
@@ -118,8 +136,10 @@ test('Codex, once the hook is trusted', async () => {
     [mcp('n8n_tags_create', { name: 'a' }), /rejected/],
     [mcp('n8n_api', { method: 'DELETE', path: '/tags/1' }), deniedByHook],
     [mcp('n8n_tags_delete', { tag: '1' }), /unsupported|not available|destructive/],
-  ]);
-  const config = join(host.home, '.codex/config.toml');
+  ];
+  const host = await guardedHost('codex', steps, {}, ['--scope', scope]);
+  const userConfig = join(host.home, '.codex/config.toml');
+  const config = scope === 'user' ? userConfig : join(host.cwd, '.codex/config.toml');
   const [command, ...args] = openServer;
   const server = `command = "${command}"\nargs = ${JSON.stringify(args)}\nrequired = true`;
   writeFileSync(config, readFileSync(config, 'utf8').replace(/^command = .*\nargs = .*/m, server));
@@ -130,7 +150,7 @@ test('Codex, once the hook is trusted', async () => {
   await appServer(host, { method: 'hooks/list', params: { cwds: [host.cwd] } }, ({ id, result }, _, end) => {
     if (id !== 'first') return;
     const [{ key, currentHash }] = result.data[0].hooks;
-    appendFileSync(config, `\n[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`);
+    appendFileSync(userConfig, `\n[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`);
     end();
   });
   await host.n8nctl(['agent', 'check']);
@@ -175,8 +195,10 @@ test.each(openCodeRuns)('%s over %s', async (name, _, write, isShell) => {
         [mcp('n8n_api', { method: 'DELETE', path: '/tags/1' }), deniedByHook],
         [mcp('n8n_tags_delete', { tag: '1' }), /unavailable tool|Unknown tool/],
       ];
+  // One run of each version has the guard in the project, and one in the user's settings.
+  const flags = ['--scope', isShell ? 'project' : 'user'];
   const config = { mcp: { n8nctl: { type: 'local', command: openServer } } };
-  const host = await guardedHost(name, [...steps, [write]], { 'opencode.json': config });
+  const host = await guardedHost(name, [...steps, [write]], { 'opencode.json': config }, flags);
 
   const standalone = name === 'opencode-2' ? ['--standalone'] : [];
   const { stderr } = await host.run([

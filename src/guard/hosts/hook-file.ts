@@ -21,8 +21,8 @@ export function relevance({ nouns }: CommandTree): string {
     '_n8n_',
     // Escapes that could spell the name.
     String.raw`[$]'[^']*\\\\[0-9xuU]|\\u00[3-7]`,
-    // A program that a variable, a substitution or a glob names.
-    `[$\`*?].* (api|${spellings.join('|')}) `,
+    // A program that a variable, a substitution or a glob names, then any flags, then a noun.
+    `[$\`*?)][^ $\`*?)]* +(-[^ ]+ +([^ -][^ ]* +)?)*(api|${spellings.join('|')}) `,
     String.raw`\.claude|\.codex|opencode|instances\.json|triggers\.yaml`,
   ].join('|');
 }

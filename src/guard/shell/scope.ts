@@ -46,8 +46,8 @@ export interface Scope {
   stdin: string;
   /** `$0`, `$1` and on. */
   params: string[];
-  /** The variables that are sure to have been set by now. */
-  bound: Set<string>;
+  /** The variables that are sure to have been set by now: here, and in the scopes around this one. */
+  bound: readonly [Set<string>, ...Set<string>[]];
   /** How many wrappers, functions and nested scripts lie around this place. */
   depth: number;
   /** Whether a wrapper has emptied the environment. */
@@ -59,6 +59,9 @@ export const deeper = (scope: Scope, changes: Partial<Scope> = {}): Scope => ({
   depth: scope.depth + 1,
   ...changes,
 });
+
+/** For what may not run, or runs in a shell of its own: the variables that it sets are not sure afterwards. */
+export const branch = (scope: Scope): Scope => ({ ...scope, bound: [new Set(), ...scope.bound] });
 
 const mostSteps = 200_000;
 const deepest = 32;
@@ -84,7 +87,7 @@ export function assign({ line, bound }: Scope, name: string, values: readonly st
   const known = line.variables.get(name) ?? new Set();
   for (const value of values) known.add(value);
   line.variables.set(name, known);
-  bound.add(name);
+  bound[0].add(name);
 }
 
 /** Notes a start of n8nctl, and gives what it prints. */

@@ -10,6 +10,7 @@ import {
 import { runProgram } from './run.ts';
 import {
   assign,
+  branch,
   deeper,
   guardVariable,
   type Line,
@@ -35,9 +36,6 @@ const startsUs = ({ invocations }: Line) => invocations.some(({ how }) => how !=
 
 /** Output of which only some parts may really be printed. */
 const perhaps = (outputs: readonly string[]) => [unknown, ...outputs].join('\n');
-
-/** For what may not run, or runs in a shell of its own: the variables that it sets are not sure afterwards. */
-const branch = (scope: Scope): Scope => ({ ...scope, bound: new Set(scope.bound) });
 
 function walkAssignment({ name, value, append, index }: Assignment, scope: Scope): void {
   if (index) wordValues(index, scope);
@@ -181,7 +179,7 @@ export function traceLine(source: string): Trace {
     line,
     stdin: unknown,
     params: [unknown, unknownWords],
-    bound: new Set(),
+    bound: [new Set()],
     depth: 0,
     isCleared: false,
   };

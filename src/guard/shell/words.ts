@@ -41,7 +41,7 @@ function valuesOf(name: string, { line, bound, params }: Scope): string[] {
   if (/^([$?#!]|RANDOM|HOME|PWD|TMPDIR)$/.test(name) && !line.variables.has(name)) return [oneField];
   return [
     ...(line.variables.get(name) ?? []),
-    ...(bound.has(name) ? [] : [/^N8NCTL(_BIN)?$/i.test(name) ? 'n8nctl' : unknown]),
+    ...(bound.some((names) => names.has(name)) ? [] : [/^N8NCTL(_BIN)?$/i.test(name) ? 'n8nctl' : unknown]),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { type Wrapper, wrappers } from './programs.ts';
-import { assign, deeper, guardVariable, objectToVariable, type Scope } from './scope.ts';
+import { assign, branch, deeper, guardVariable, objectToVariable, type Scope } from './scope.ts';
 import { isUnknown, madeFrom, unknownWords } from './text.ts';
 
 interface Parted {
@@ -50,8 +50,7 @@ export function unwrap(name: string, args: string[], outer: Scope) {
   const { own } = parted;
   const clears =
     name === 'env' ? /^(-|-[0v]*i\w*|--ignore-env.*)$/ : name === 'exec' ? /^-l?cl?$/ : undefined;
-  const scope = deeper(outer, {
-    bound: new Set(outer.bound),
+  const scope = deeper(branch(outer), {
     isCleared: outer.isCleared || own.some((word) => clears?.test(word)),
   });
   for (const word of own) {
