@@ -18,6 +18,7 @@ const offered: Record<Command, readonly string[]> = {
   'instances use': ['alias'],
   'instances test': ['alias'],
   'workflows graph': ['instance', 'workflow', 'execution'],
+  health: ['instance', 'since', 'strict'],
   'trigger status': [],
   'trigger history': ['source', 'status', 'since', 'limit'],
   'trigger show': ['run'],

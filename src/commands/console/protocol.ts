@@ -1,6 +1,7 @@
 // What the server and the browser app say to each other.
 import type { Point } from '../../core/graph/layout.ts';
 import type { Picture } from '../../core/graph/picture.ts';
+import type { Finding } from '../../core/health/finding.ts';
 import type { Probe } from '../../core/instances/probe.ts';
 import type { InstanceSummary } from '../../core/instances/summary.ts';
 import type { RunDetail, RunRow } from '../../core/triggers/reports.ts';
@@ -15,6 +16,7 @@ export interface Results {
   'instances use': InstanceSummary;
   'instances test': Probe;
   'workflows graph': Picture;
+  health: Finding[];
   'trigger status': HubStatus;
   'trigger history': RunRow[];
   'trigger show': RunDetail;

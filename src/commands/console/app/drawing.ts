@@ -22,11 +22,11 @@ function nodeList(picture: Picture) {
   return h('details', {}, summary, table('nodes', { name: 'Node', type: 'Type', result: 'Result' }, rows));
 }
 
-/** Fills `place` with a workflow's picture, scrolled to the node that matters. Gives the picture. */
-export async function draw(place: HTMLElement, subject: Subject): Promise<Picture | undefined> {
+/** Fills `place` with a workflow's picture, scrolled to the node that matters. */
+export async function draw(place: HTMLElement, subject: Subject): Promise<void> {
   show(place, loading());
   const drawing = await get<Drawing>('/drawing', subject);
-  if (drawing instanceof Problem) return void show(place, notice(drawing));
+  if (drawing instanceof Problem) return show(place, notice(drawing));
 
   const { picture, svg, focus } = drawing;
   // As an image, an SVG can neither run nor load anything.
@@ -43,5 +43,4 @@ export async function draw(place: HTMLElement, subject: Subject): Promise<Pictur
     const scale = image.width / image.naturalWidth;
     canvas.scrollTo(focus.x * scale - canvas.clientWidth / 2, focus.y * scale - canvas.clientHeight / 2);
   }
-  return picture;
 }

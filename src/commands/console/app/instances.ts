@@ -116,7 +116,7 @@ export function instancesPage(root: HTMLElement): void {
     const add = button('Add instance', () => edit(), { kind: 'primary' });
     show(
       root,
-      heading('Instances', 'The n8n servers that n8nctl can reach. Keys stay on this machine.', add),
+      heading('Instances', 'The n8n servers that n8nctl can reach, each under a short alias.', add),
       content(),
     );
   }

@@ -1,4 +1,5 @@
 import { h, show } from './dom.ts';
+import { healthPage } from './health.ts';
 import { instancesPage } from './instances.ts';
 import { toasts } from './parts.ts';
 import { triggersPage } from './triggers.ts';
@@ -7,6 +8,7 @@ import { triggersPage } from './triggers.ts';
 const pages = [
   { hash: '#instances', title: 'Instances', open: instancesPage },
   { hash: '#triggers', title: 'Triggers', open: triggersPage },
+  { hash: '#health', title: 'Health', open: healthPage },
 ] as const;
 
 const nav = h('nav', { 'aria-label': 'Pages' });

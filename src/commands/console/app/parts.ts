@@ -125,12 +125,13 @@ export function openDialog(title: string, size: 'narrow' | 'wide' = 'narrow') {
   const closer = h('button', { type: 'button', class: 'close', 'aria-label': 'Close', onclick: close }, '×');
   const dialog: HTMLDialogElement = h(
     'dialog',
-    { class: size, 'aria-label': title, onclose: () => dialog.remove() },
+    { class: size, tabindex: -1, 'aria-label': title, onclose: () => dialog.remove() },
     h('header', {}, h('h2', {}, title), closer),
     body,
   );
   document.body.append(dialog);
   dialog.showModal();
+  dialog.focus();
   return { dialog, body, close };
 }
 
