@@ -14,7 +14,8 @@ afterAll(() => web.stop());
 
 const api = (command, body, options) => web.send('POST', `/api/${command}`, { body, ...options });
 const aliases = async () => (await api('instances/list')).json.result.map(({ alias }) => alias);
-const unused = `http://127.0.0.1:1`;
+/** Stored or compared, and never called. */
+const unused = 'http://n8n.invalid';
 
 /** The status of an attempt to add an instance, which must not have worked. */
 async function refusedAdd(options) {
@@ -71,7 +72,13 @@ describe('the fence', () => {
   });
 
   test('checks Origin', async () => {
-    for (const origin of ['https://example.com', 'null', unused, `https://127.0.0.1:${web.port}`, ''])
+    for (const origin of [
+      'https://example.com',
+      'null',
+      'http://127.0.0.1',
+      `https://127.0.0.1:${web.port}`,
+      '',
+    ])
       expect(await refusedAdd({ headers: { origin } }), origin).toBe(403);
     expect(
       (await api('instances/list', {}, { headers: { origin: `http://127.0.0.1:${web.port}` } })).status,

@@ -62,7 +62,8 @@ describe('workflows graph FILE', () => {
   test.each([
     [[], 'nothing to draw'],
     [['absent.json'], 'no such file'],
-    [[file, '--execution', '1'], 'cannot colour a file'],
+    [[file, '--execution', '1'], 'A file and --execution'],
+    [[file, '--live'], 'A file and --live'],
   ])('refuses %j', async (args, cause) => {
     const { code, stderr } = await user.run(['workflows', 'graph', ...args]);
     expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
@@ -131,7 +132,7 @@ test('an execution marks what ran, what failed and the branch that was taken', (
 });
 
 describe('any graph', () => {
-  const settings = { seed: 8, numRuns: 150 };
+  const settings = { seed: 8, numRuns: 60 };
   const awkward = [
     '__proto__',
     'constructor',

@@ -6,13 +6,14 @@ const user = createUser();
 const config = user.write('triggers.yaml', {
   sources: [
     { id: 'echo', kind: 'procedure', command: 'cat' },
+    { id: 'endless', kind: 'procedure', command: 'sleep 600' },
     { id: 'broken', kind: 'procedure', command: 'exit 3', cron: '0 0 1 1 *' },
     { id: 'slow', kind: 'procedure', command: 'until [ -e go ]; do sleep 0.05; done' },
     {
       id: 'hook',
       kind: 'webhook',
       token: 'hook-token-0123456789',
-      sink: { kind: 'http', url: 'http://127.0.0.1:1' },
+      sink: { kind: 'workflow', workflow: 'Deploy' },
     },
   ],
 });
@@ -74,6 +75,14 @@ test('the usual trigger file may be missing, but not one that was named', async 
   expect((await bare.send('GET', '/state')).json).toMatchObject({ file: null, sources: [], runs: [] });
   const { code, stderr } = await user.run(['console', '--no-open', '--config', 'absent.yaml']);
   expect([code, stderr]).toEqual([2, expect.stringContaining('There is no trigger file')]);
+});
+
+test('stopping the console ends a run that it started, and the ledger says so', async () => {
+  const second = await startConsole(user, '--config', config);
+  await second.send('POST', '/run/endless?detach');
+  await expect.poll(async () => (await state('?source=endless')).runs[0]?.status, patience).toBe('running');
+  expect((await second.stop()).code).toBe(0);
+  expect(await cli('history', 'endless')).toMatchObject([{ status: 'interrupted' }]);
 });
 
 test('trigger serve --console serves it on a port of its own', async () => {

@@ -4,6 +4,7 @@ import { useChromium } from '../console/browser.ts';
 import { patience, startConsole } from '../console/support.ts';
 import { createUser } from '../support/cli.ts';
 import { newest, useN8n } from '../support/n8n.ts';
+import { serve, stubKey } from '../support/stub.ts';
 import { chain, set, stopWith, webhook } from '../support/workflows.ts';
 
 const markup = '<img src=x onerror=alert(1)></text><script>alert(2)</script>&amp;';
@@ -189,6 +190,30 @@ describe('with a workflow that fails', () => {
     await expect.poll(isPaused, patience).toBe(false);
   });
 
+  test('older runs load on request, a skipped one is retried, and a paused source runs only when confirmed', async () => {
+    const page = await open(`${web.url}#triggers`);
+    const runs = page.getByRole('table', { name: 'runs' });
+    const newestRun = async () => (await web.send('GET', '/state?limit=1')).json.runs[0];
+    user.write('go', '');
+    await press(page, 'Pause all');
+    await see(page, 'Resume all');
+    for (let sent = 0; sent < 200; sent++) await web.send('POST', '/run/echo', { body: { sent } });
+    const skipped = await newestRun();
+    await see(runs, skipped.id);
+    expect(await runs.locator('button').count()).toBe(200);
+    await press(page, 'Run now slow');
+    await press(page, 'Run anyway');
+    await expect.poll(newestRun, patience).toMatchObject({ source: 'slow', status: 'succeeded' });
+    await press(page, 'Show older runs');
+    await runs.locator('button').nth(200).waitFor();
+
+    await press(page, 'Resume all');
+    await see(page, 'Pause all');
+    await press(page, `Run ${skipped.id}`);
+    await press(page, 'Retry');
+    await expect.poll(newestRun, patience).toMatchObject({ retryOf: skipped.id, status: 'succeeded' });
+  });
+
   test('a run of a workflow shows its execution on the graph', async () => {
     const page = await open(`${web.url}#triggers`);
     await press(page, 'Run now orders');
@@ -197,9 +222,11 @@ describe('with a workflow that fails', () => {
   });
 
   test('a finding of health leads to the failing node, beside an instance that is down', async () => {
-    await user.register('down', { url: 'http://127.0.0.1:1', key: n8n.key });
+    const down = await serve((request) => request.socket.destroy());
+    onTestFinished(down.close);
+    await user.register('down', { url: down.url, key: stubKey });
     const page = await open(`${web.url}#health`);
-    await see(page.getByRole('region', { name: 'down' }), '127.0.0.1:1');
+    await see(page.getByRole('region', { name: 'down' }), 'not checked');
     await rowOf(page.getByRole('region', { name: 'prod' }), `No funds ${markup}`)
       .getByRole('button')
       .click();
@@ -227,6 +254,30 @@ describe('with a workflow that fails', () => {
       steps.map(({ name }) => name),
     );
     expect(edges).toHaveLength(3);
+  });
+
+  test('`workflows graph` tells the draft, the live version and the one that ran apart', async () => {
+    const graph = (...args) => user.run(['workflows', 'graph', ...args, '-o', 'json']);
+    const sizeOf = async (...args) => (await graph(...args)).json.nodes.length;
+    await user.json([
+      'workflows',
+      'update',
+      workflow.name,
+      '--data',
+      JSON.stringify(chain(workflow.name, steps.slice(0, 2))),
+    ]);
+    expect(await sizeOf(workflow.name)).toBe(2);
+    expect(await sizeOf(workflow.name, '--live')).toBe(4);
+    expect(await sizeOf('--execution', failed.executionId)).toBe(4);
+
+    const page = await open(`${web.url}#health`);
+    await rowOf(page, 'The draft is ahead').click();
+    expect(await drawnIn(page)).toHaveLength(2);
+
+    await n8n.api('POST', '/workflows', chain('Another', [set('Alone', {})]));
+    expect((await graph('Another', '--execution', failed.executionId)).error.message).toContain(
+      'is not one of "Another"',
+    );
   });
 
   test('the page says so when the console has stopped', async () => {

@@ -17,7 +17,7 @@ const offered: Record<Command, readonly string[]> = {
   'instances remove': ['alias'],
   'instances use': ['alias'],
   'instances test': ['alias'],
-  'workflows graph': ['instance', 'workflow', 'execution'],
+  'workflows graph': ['instance', 'workflow', 'execution', 'live'],
   health: ['instance', 'since', 'strict'],
   'trigger status': [],
   'trigger history': ['source', 'status', 'since', 'limit'],

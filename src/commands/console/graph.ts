@@ -13,6 +13,7 @@ import { toWorkflowDocument } from '../../core/workflows/document.ts';
 interface Input {
   workflow: string | undefined;
   execution: string | undefined;
+  live: boolean | undefined;
 }
 
 /** A bare word is never a file, so that an id or a name means the same in every folder. */
@@ -26,25 +27,30 @@ async function ofFile(file: string, ctx: Context): Promise<Picture> {
   return pictureOf(document.name || basename(inputName(file)), document);
 }
 
-async function findWorkflow(reference: string, ctx: Context) {
-  return (await import('../../core/workflows/lookup.ts')).findWorkflow(await ctx.n8n(), reference);
+async function stored(workflow: string, live: boolean | undefined, ctx: Context) {
+  return (await import('../workflows/get.ts')).run({ workflow, live }, ctx);
 }
 
 async function ofExecution(id: string, reference: string | undefined, ctx: Context): Promise<Picture> {
-  const hint = `Leave the workflow out: \`n8nctl workflows graph --execution ${id}\` draws it as it ran.`;
-  if (reference !== undefined && namesFile(reference, ctx)) {
-    throw new CliError('usage', 'An execution holds its own workflow, so it cannot colour a file.', hint);
-  }
   const { getSettledExecution } = await import('../../core/executions/fetch.ts');
   const execution = await getSettledExecution(await ctx.n8n(), id);
-  const isItsOwn = [undefined, execution.workflowId, execution.workflowData?.name].includes(reference);
-  if (!isItsOwn && (await findWorkflow(reference as string, ctx)).id !== execution.workflowId) {
+  const { workflowId, workflowData } = execution;
+  const needsLookUp = reference !== undefined && reference !== workflowId && reference !== workflowData?.name;
+  if (needsLookUp && (await stored(reference, false, ctx)).id !== workflowId) {
+    const hint = 'Leave the workflow out: an execution holds its own.';
     throw new CliError('usage', `Execution ${id} is not one of "${reference}".`, hint);
   }
   return pictureOfExecution(execution);
 }
 
-export async function run({ workflow, execution }: Input, ctx: Context): Promise<Picture> {
+export async function run({ workflow, execution, live }: Input, ctx: Context): Promise<Picture> {
+  const isFile = workflow !== undefined && namesFile(workflow, ctx);
+  const versions = [isFile && 'A file', execution !== undefined && '--execution', live && '--live'].filter(
+    Boolean,
+  );
+  if (versions.length > 1) {
+    throw new CliError('usage', `${versions.join(' and ')} each name a version to draw.`, 'Give only one.');
+  }
   if (execution !== undefined) return ofExecution(execution, workflow, ctx);
   if (workflow === undefined) {
     throw new CliError(
@@ -53,8 +59,8 @@ export async function run({ workflow, execution }: Input, ctx: Context): Promise
       'Name a workflow or a file, or give --execution ID.',
     );
   }
-  if (namesFile(workflow, ctx)) return ofFile(workflow, ctx);
-  const found = await findWorkflow(workflow, ctx);
+  if (isFile) return ofFile(workflow, ctx);
+  const found = await stored(workflow, live, ctx);
   return pictureOf(found.name, found);
 }
 

@@ -43,9 +43,9 @@ async function state({ query }: Visit, commands: Commands): Promise<State> {
   return { ...status, runs: (await commands.call('trigger history', { limit: usualRuns, ...query })).result };
 }
 
-async function drawing({ query: { node, ...fields } }: Visit, commands: Commands): Promise<Drawing> {
+async function drawing({ query: { node, live, ...fields } }: Visit, commands: Commands): Promise<Drawing> {
   const [{ result: picture }, { layOut }, { toSvg }] = await Promise.all([
-    commands.call('workflows graph', fields),
+    commands.call('workflows graph', { ...fields, live: live === 'true' }),
     import('../../core/graph/layout.ts'),
     import('../../core/graph/svg.ts'),
   ]);

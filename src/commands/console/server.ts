@@ -1,10 +1,11 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Context } from '../../core/context.ts';
 import { CliError, type ErrorKind, messageOf, systemCode, toCliError } from '../../core/errors.ts';
 import { redact } from '../../core/secrets.ts';
 import { printableJson } from '../../core/text.ts';
+import { sleep } from '../../core/time.ts';
 import { Commands } from './calls.ts';
 import { checkOrigin, checkToken, isSameToken, newToken, readCappedBody, tokenOf } from './fence.ts';
 import { page, replyHeaders } from './page.ts';
@@ -15,6 +16,8 @@ export interface ConsoleOptions {
   port?: number | undefined;
   /** The trigger configuration. */
   config?: string | undefined;
+  /** How long its runs have to end, once it is told to stop. */
+  drainMs?: number;
 }
 
 export interface RunningConsole {
@@ -72,7 +75,11 @@ async function listen(server: Server, port: number): Promise<number> {
 
 export async function startConsole(ctx: Context, options: ConsoleOptions = {}): Promise<RunningConsole> {
   const token = newToken();
-  const commands = new Commands(ctx, options.config);
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const drain = () => void sleep(options.drainMs ?? 0).then(() => stopping.abort());
+  ctx.signal.addEventListener('abort', drain);
+  const commands = new Commands({ ...ctx, signal: stopping.signal }, options.config);
   // A file that was named must be there. The usual one may well not be, and the page says so.
   if (options.config !== undefined) await commands.call('trigger status');
   let ticket: { token: string; until: number } | undefined;
@@ -114,6 +121,7 @@ export async function startConsole(ctx: Context, options: ConsoleOptions = {}): 
     },
     async close() {
       server.close().closeAllConnections();
+      drain();
       await commands.settled();
     },
   };

@@ -25,6 +25,7 @@ export const commands = [
         help: 'Workflow id or exact name, or a file; - is stdin',
       },
       execution: { type: 'string', short: 'e', placeholder: 'ID', help: 'Colour it by this execution' },
+      live: { type: 'boolean', help: 'Draw the published version, not the draft' },
     },
     load: () => import('./graph.ts'),
   }),

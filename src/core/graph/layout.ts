@@ -9,6 +9,8 @@ const margin = 32;
 
 /** dagre adds a node for each column that a line crosses, which is quadratic where many share a far end. */
 const mostCrossedColumns = 600;
+/** dagre's best choice of columns takes half a minute on the densest graph that is allowed. */
+const mostEdgesRankedExactly = 250;
 
 /** The connections from one node to another, which are drawn as one line. */
 export interface Wire {
@@ -73,6 +75,7 @@ export function layOut({ nodes, edges }: Picture): Layout {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
   graph.setGraph({
     rankdir: 'LR',
+    ranker: edges.length > mostEdgesRankedExactly ? 'tight-tree' : 'network-simplex',
     nodesep: 28,
     edgesep: 18,
     ranksep: columnGap,

@@ -7,7 +7,7 @@ import { h, show } from './dom.ts';
 import { loading, notice, table } from './parts.ts';
 
 export type Subject = Partial<
-  Record<'instance' | 'execution' | 'workflow' | 'node', string | null | undefined>
+  Record<'instance' | 'execution' | 'workflow' | 'live' | 'node', string | null | undefined>
 >;
 
 /** Smaller than this, names cannot be read, so the picture scrolls. */

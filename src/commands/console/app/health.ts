@@ -50,7 +50,10 @@ function openFinding(found: Finding): void {
     notice({ message: found.cause, hint: found.hint }, toneOf(found)),
     picture,
   );
-  draw(picture, { instance, node, ...(executionId ? { execution: executionId } : { workflow: workflowId }) });
+  const version = executionId
+    ? { execution: executionId }
+    : { workflow: workflowId, live: String(found.kind !== 'draft') };
+  draw(picture, { instance, node, ...version });
 }
 
 function row(found: Finding, index: number) {
