@@ -93,7 +93,7 @@ describe('instances', () => {
     expect(await user.json(['instances', 'test', 'prod'])).toMatchObject({ ok: true });
 
     await press(page, 'Make default stale');
-    await see(page, 'stale is now the default');
+    await see(rowOf(page, 'stale'), /^default$/);
     await press(page, 'Remove prod');
     await press(page.getByRole('dialog'), 'Remove');
     await rowOf(page, 'prod').waitFor({ state: 'detached' });
@@ -271,7 +271,7 @@ describe('with a workflow that fails', () => {
     expect(await sizeOf('--execution', failed.executionId)).toBe(4);
 
     const page = await open(`${web.url}#health`);
-    await rowOf(page, 'The draft is ahead').click();
+    await rowOf(page, 'draft').click();
     expect(await drawnIn(page)).toHaveLength(2);
 
     await n8n.api('POST', '/workflows', chain('Another', [set('Alone', {})]));
