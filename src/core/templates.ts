@@ -17,7 +17,7 @@ export const templates = [
   {
     name: 'error-notification',
     summary: 'Posts a message when another workflow fails',
-    setup: 'Set the URL of "Notify", and put its id in settings.errorWorkflow of other workflows.',
+    setup: 'Set the URL of "Notify", publish (n8n 2 only), and name it in settings.errorWorkflow of others.',
   },
   {
     name: 'ai-chat',

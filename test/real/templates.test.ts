@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createUser } from '../support/cli.ts';
-import { useN8n, versions } from '../support/n8n.ts';
+import { oldest, useN8n, versions } from '../support/n8n.ts';
 import { createStub, reply, serve } from '../support/stub.ts';
 import { chain, stopWith, webhook } from '../support/workflows.ts';
 
@@ -17,10 +17,10 @@ describe.each(versions)('templates on n8n %s', (version) => {
     });
 
   /** Publishes the template after `setUp` has changed its nodes, which it gets by name. */
-  async function publish(name, setUp) {
+  async function publish(name, setUp, flags = ['--publish']) {
     const workflow = await user().json(['templates', 'get', name]);
     setUp(Object.fromEntries(workflow.nodes.map((node) => [node.name, node])));
-    return user().json(['workflows', 'create', '--data', JSON.stringify(workflow), '--publish']);
+    return user().json(['workflows', 'create', '--data', JSON.stringify(workflow), ...flags]);
   }
 
   test('lead-capture accepts a lead, and rejects one without an email', async () => {
@@ -63,9 +63,11 @@ describe.each(versions)('templates on n8n %s', (version) => {
 
   test('error-notification reports the failure of another workflow', async () => {
     const chat = (await createStub()).on('POST /hook', {});
-    const handler = await publish('error-notification', (nodes) => {
+    const setUp = (nodes) => {
       nodes.Notify.parameters.url = `${chat.url}/hook`;
-    });
+    };
+    // n8n 1 runs an error workflow as it is saved, and refuses to publish one.
+    const handler = await publish('error-notification', setUp, version === oldest ? [] : ['--publish']);
     const failing = chain('Orders', [webhook('orders'), stopWith('Stop', 'Out of stock')], {
       errorWorkflow: handler.id,
     });

@@ -195,6 +195,15 @@ describe.concurrent('workflows fix', () => {
     expect(saved()).toBe(text);
   });
 
+  test('checks code in a side file, and leaves it there', async () => {
+    const user = createUser();
+    user.write('flows/a.files/step.js', "return $('webhook').all();\n");
+    user.write('flows/a.json', after(node('Step', 'code', 2, { jsCode: { $file: 'a.files/step.js' } })));
+    expect(await user.json(['workflows', 'fix', 'flows', '--write'])).toMatchObject([
+      { written: false, fixed: [], remaining: [{ rule: 'unknown-node-reference' }] },
+    ]);
+  });
+
   test('as a filter, gives a second id and the brackets of a list', async () => {
     const workflow = after(node('Step', 'sort', 1, { sortFieldsUi: { sortField: { fieldName: 'a' } } }));
     workflow.nodes[1].id = workflow.nodes[0].id;

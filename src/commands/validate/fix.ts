@@ -40,7 +40,12 @@ export const fix = defineHandler({
         ctx.exitAs('failed');
         continue;
       }
-      const { text, fixed, remaining } = await repairSource({ ...source, text: before }, catalog, disabled);
+      const { text, fixed, remaining } = await repairSource(
+        { ...source, text: before },
+        catalog,
+        disabled,
+        ctx,
+      );
       const written = write && fixed.length > 0 && file !== '-' && !ctx.dryRun;
       if (written) await save(file, text, ctx);
       const options = { context: 2, headerOptions: FILE_HEADERS_ONLY };

@@ -64,8 +64,9 @@ async function findingsOf(
         )
       : [];
   return found
-    .map(({ finding, workflow }, index) => ({ ...reported(finding), workflow, line: places[index]?.line }))
-    .sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+    .map((item, index) => ({ ...item, place: places[index] }))
+    .sort((a, b) => (a.place?.start ?? 0) - (b.place?.start ?? 0))
+    .map(({ finding, workflow, place }) => ({ ...reported(finding), workflow, line: place?.line }));
 }
 
 export const validate = defineHandler({

@@ -1,7 +1,8 @@
+import type { Context } from '../context.ts';
 import type { Catalog } from '../nodes/catalog.ts';
 import { locate } from './locate.ts';
 import type { Finding } from './rules.ts';
-import { parseSource, type Source } from './sources.ts';
+import { parseFile, type Source } from './sources.ts';
 import { validateWorkflow } from './validate.ts';
 
 /** One repair can bring the next to light, as a corrected type does with its parameters. */
@@ -29,7 +30,10 @@ async function applyRepairs(text: string, file: string, findings: Finding[]) {
   let position = 0;
   for (const { start, end, finding } of edits.sort((a, b) => a.start - b.start)) {
     if (end === undefined || start < position) continue;
-    result += text.slice(position, start) + written(finding.repair, text.slice(start, end));
+    const former = text.slice(start, end);
+    // Text that comes from a side file has only that file's name here.
+    if (typeof finding.repair === 'string' && /^\{?\s*["']?\$file\b/.test(former)) continue;
+    result += text.slice(position, start) + written(finding.repair, former);
     position = end;
     applied.push(finding);
   }
@@ -41,6 +45,7 @@ export async function repairSource(
   original: Source & { text: string },
   catalog: Catalog,
   skipped: ReadonlySet<string>,
+  ctx: Context,
 ) {
   let { text } = original;
   const check = (source: Source) =>
@@ -52,7 +57,7 @@ export async function repairSource(
     if (repairable.length === 0) break;
     const next = await applyRepairs(text, original.file, repairable);
     // A YAML layout that a flow value does not fit into is left alone.
-    const source = await parseSource(original.file, next.text).catch(() => undefined);
+    const source = await parseFile(original.file, next.text, ctx).catch(() => undefined);
     if (!source || next.applied.length === 0) break;
     text = next.text;
     fixed = fixed.concat(next.applied);

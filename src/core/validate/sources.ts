@@ -6,7 +6,9 @@ import { CliError, cancelledError, fileError } from '../errors.ts';
 import { isObject } from '../json.ts';
 import { inputName, readUserFile } from '../store/user-files.ts';
 import { unwrapWorkflow } from '../workflows/document.ts';
+import type { WorkflowDocument } from '../workflows/types.ts';
 import type { Path } from './rules.ts';
+import { checkShape } from './structure.ts';
 
 /** One file, or what stands in for one. */
 export interface Source {
@@ -54,6 +56,24 @@ export async function parseSource(file: string, text: string, isNamed = true): P
   return { ...toSource(file, await parseDocument(text, inputName(file)), isNamed), text };
 }
 
+/** A pulled workflow may keep its code and SQL in files beside it. */
+async function withItsSideFiles(source: Source, ctx: Context): Promise<Source> {
+  if (!source.text?.includes('$file')) return source;
+  const { withSideFiles } = await import('../gitops/side-files.ts');
+  const workflows = [];
+  for (const { value, at } of source.workflows) {
+    const isSound = checkShape(value).length === 0;
+    workflows.push({
+      at,
+      value: isSound ? await withSideFiles(ctx, value as WorkflowDocument, source.file) : value,
+    });
+  }
+  return { ...source, workflows };
+}
+
+export const parseFile = async (file: string, text: string, ctx: Context, isNamed = true): Promise<Source> =>
+  withItsSideFiles(await parseSource(file, text, isNamed), ctx);
+
 /** JSON and YAML files in name order. Hidden folders, node_modules and links to folders are left out. */
 function* filesIn(folder: string, ctx: Context): Generator<string | Source> {
   try {
@@ -91,7 +111,7 @@ export async function* readSources(paths: readonly string[], ctx: Context): Asyn
         seen.add(file);
         const name = isNamed ? path : file;
         yield await readUserFile(ctx, name)
-          .then((text) => parseSource(name, text, isNamed))
+          .then((text) => parseFile(name, text, ctx, isNamed))
           .catch((error) => failed(name, error));
       }
     }
