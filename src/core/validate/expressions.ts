@@ -42,8 +42,9 @@ function forbiddenMember(program: string): string | undefined {
 }
 
 function pieceProblem({ code, isClosed }: Piece, where: () => string): Problem | undefined {
+  if (code.length < 1000 && plainChain.test(code) && !forbidden.test(code)) return undefined;
   const program = asProgram(code);
-  const fault = code.length < 1000 && plainChain.test(code) ? undefined : syntaxFault(program);
+  const fault = syntaxFault(program);
   if (fault && (!isClosed || /\}[\s\S]*\{\{/.test(code.slice(0, 2000)))) {
     return error('unbalanced-braces', `${where()} opens with {{ and is not closed.`, 'Close it with }}.');
   }

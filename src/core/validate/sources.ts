@@ -33,7 +33,7 @@ function pathTo(nodes: unknown, value: unknown): Path | undefined {
   return undefined;
 }
 
-export function toSource(file: string, document: unknown, isNamed = true): Source {
+function toSource(file: string, document: unknown, isNamed = true): Source {
   const items = Array.isArray(document) ? document : [document];
   const workflows = items.map((item, index) => {
     const value = unwrapWorkflow(item);
