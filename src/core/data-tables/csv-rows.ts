@@ -1,34 +1,57 @@
+import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
-import { CsvError, type Options, parse } from 'csv-parse';
+import { CsvError, parse } from 'csv-parse';
 import { unescapeFormula } from '../csv-text.ts';
 import { CliError } from '../errors.ts';
 import { count } from '../text.ts';
 import { cellReader, type Notation } from './cells.ts';
 import { type DataTable, findColumn, type Row, systemColumns, type TableColumn } from './tables.ts';
 
-/** Null is a cell with nothing in it, as opposed to `""`. */
-type CsvRecord = (string | null)[];
-
 const unreadable = (message: string, hint: string) =>
   new CliError('usage', message, hint, { code: 'unreadable' });
 
+const lineBreaksIn = (text: string) => text.match(/\r\n?|\n/g)?.length ?? 0;
+
+const badQuote = (place: string) =>
+  unreadable(
+    `${place} has a quoted value that is not closed properly.`,
+    'End it with a quote, and write a quote inside it as two quotes.',
+  );
+
+interface Dialect {
+  delimiter: string;
+  spaceAfterDelimiter: boolean;
+  /** Its `""` is then just an empty cell. */
+  quotesEverything: boolean;
+}
+
 /** A column's name holds no punctuation, so the header shows how the file is written. */
-function dialectOf(text: string) {
-  const [declaration = '', declared] = /^"?sep=(.)"?(?:\r\n?|\n)/i.exec(text) ?? [];
-  const header = /^.*\w.*$/m.exec(text.slice(declaration.length, 1024 * 1024))?.[0] ?? '';
+function dialectOf(text: string): Dialect {
+  const header = /^.*\w.*$/m.exec(text.slice(0, 65_536))?.[0] ?? '';
   // With one column there is no delimiter, and a comma is part of the value.
-  const delimiter = declared ?? /[,;\t|]/.exec(header)?.[0] ?? '\0';
-  // A program that quotes the header quotes everything, and its "" is just an empty cell.
-  const marksEmptyText = !header.startsWith('"') && /(?<![^,;\t|\r\n])""(?![^,;\t|\r\n])/.test(text);
-  const options: Options = {
+  const delimiter = /[,;\t|]/.exec(header)?.[0] ?? '\0';
+  return {
     delimiter,
-    record_delimiter: ['\r\n', '\n', '\r'],
-    relax_column_count: true,
-    relax_quotes: true,
-    ltrim: delimiter !== '\t' && header.includes(`${delimiter} `),
-    ...(marksEmptyText && { cast: (value, { quoting }) => (value === '' && !quoting ? null : value) }),
+    spaceAfterDelimiter: delimiter !== '\t' && header.includes(`${delimiter} `),
+    quotesEverything: header.startsWith('"'),
   };
-  return { options, marksEmptyText, start: declaration.length };
+}
+
+/** Stands for `""` on its way through the parser, which tells it from an empty cell only at thrice the time. */
+const emptyText = randomUUID();
+
+/** Also refuses a quote that was left open, which the parser would let swallow the rows up to the next one. */
+function markEmptyText(text: string, name: string, dialect: Dialect): string {
+  const boundary = `[^${dialect.delimiter}\\r\\n]`;
+  const padding = dialect.spaceAfterDelimiter ? '[ \\t]*' : '';
+  const quotedCell = new RegExp(
+    `"(?<=(?<!${boundary})${padding}")[^"]*(?:""[^"]*)*("?)(?=(${boundary})|)`,
+    'g',
+  );
+  return text.replace(quotedCell, (cell, closingQuote, straggler, at) => {
+    if (!closingQuote || straggler) throw badQuote(`${name}, line ${1 + lineBreaksIn(text.slice(0, at))}`);
+    return cell === '""' && !dialect.quotesEverything ? emptyText : cell;
+  });
 }
 
 function* slicesOf(bytes: Buffer) {
@@ -36,26 +59,27 @@ function* slicesOf(bytes: Buffer) {
   for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
 }
 
-function headerColumns(record: CsvRecord, table: DataTable, place: string) {
-  const columns = record.map((name) => (name?.trim() ? findColumn(table, name.trim(), place) : undefined));
+function headerColumns(record: string[], table: DataTable, place: string) {
+  const columns = record.map((name) =>
+    name.trim() && name !== emptyText ? findColumn(table, name.trim(), place) : undefined,
+  );
   const repeated = columns.find((column, index) => column && columns.indexOf(column) !== index);
   if (repeated)
     throw unreadable(`${place} names the column "${repeated.name}" twice.`, 'Remove one of them.');
   return columns;
 }
 
-const lineBreaksIn = (record: CsvRecord) =>
-  record.reduce((sum, cell) => sum + (cell?.match(/\r\n?|\n/g)?.length ?? 0), 0);
-
 /** The rows of a CSV file with a header. The last check is made when the last row has been read. */
-export async function* csvRows(text: string, name: string, table: DataTable, notation: Notation) {
-  const { options, marksEmptyText, start } = dialectOf(text);
-  const cells = cellReader(notation, options.delimiter === ';' ? 'comma' : 'point');
+export async function* csvRows(file: string, name: string, table: DataTable, notation: Notation) {
+  // Excel's line that names the delimiter.
+  const text = file.replace(/^"?sep=."?(?=[\r\n])/i, '');
+  const dialect = dialectOf(text);
+  const cells = cellReader(notation, dialect.delimiter === ';' ? 'comma' : 'point');
   let columns: (TableColumn | undefined)[] | undefined;
-  let line = start > 0 ? 2 : 1;
+  let line = 1;
   const place = () => `${name}, line ${line}`;
 
-  function toRow(record: CsvRecord, named: (TableColumn | undefined)[]): Row {
+  function toRow(record: string[], named: (TableColumn | undefined)[]): Row {
     const width = named.findLastIndex(Boolean) + 1;
     if (record.length < width || record.some((cell, index) => cell && !named[index])) {
       throw unreadable(
@@ -66,30 +90,32 @@ export async function* csvRows(text: string, name: string, table: DataTable, not
     const row: Row = {};
     named.forEach((column, index) => {
       if (!column || systemColumns.includes(column)) return;
-      const cell = record[index] ?? null;
-      const value = cell ? unescapeFormula(cell) : marksEmptyText ? cell : null;
+      const cell = record[index];
+      const value = cell === emptyText ? '' : cell ? unescapeFormula(cell) : null;
       row[column.name] = cells.read(value, column, place);
     });
     return row;
   }
 
-  const records: AsyncIterable<CsvRecord> = Readable.from(slicesOf(Buffer.from(text.slice(start)))).pipe(
-    parse(options),
-  );
+  const parser = parse({
+    delimiter: dialect.delimiter,
+    ltrim: dialect.spaceAfterDelimiter,
+    record_delimiter: ['\r\n', '\n', '\r'],
+    relax_column_count: true,
+    relax_quotes: true,
+  });
+  Readable.from(slicesOf(Buffer.from(markEmptyText(text, name, dialect)))).pipe(parser);
   try {
-    for await (const record of records) {
-      const isBlank = record.every((cell) => !cell?.trim() && !(marksEmptyText && cell === ''));
-      if (!isBlank && columns) yield toRow(record, columns);
-      else if (!isBlank) columns = headerColumns(record, table, place());
-      line += 1 + lineBreaksIn(record);
+    for await (const record of parser as AsyncIterable<string[]>) {
+      const content = record.join(' ');
+      if (/\S/.test(content)) {
+        if (columns) yield toRow(record, columns);
+        else columns = headerColumns(record, table, place());
+      }
+      line += 1 + lineBreaksIn(content);
     }
   } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    const problem = error.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quote is never closed' : error.message;
-    throw unreadable(
-      `${place()} is not valid CSV: ${problem}.`,
-      'Write a quote inside a value as two quotes.',
-    );
+    throw error instanceof CsvError ? badQuote(place()) : error;
   }
   cells.finish();
 }

@@ -2,6 +2,8 @@ export type DateOrder = 'dmy' | 'mdy';
 
 const datePattern = /^(\d{4}|\d\d?)([-./])(\d\d?)\2(\d{4}|\d\d?)(?:(?:T|,? +)(.+))?$/i;
 const timePattern = /^(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*([ap]m)?\s*(?:z|utc|([+-]\d\d):?(\d\d)?)?$/i;
+/** n8n's own form, on a day that every month has. Nearly every exported date is one, and needs no work. */
+const plainlyValid = /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3])(:[0-5]\d){2}\.\d{3}Z$/;
 
 const twoDigits = (value: string | number) => String(value).padStart(2, '0');
 
@@ -24,6 +26,7 @@ function moment(year: string, month: string, day: string, time: string): string 
 
 /** Every moment that the text can mean, in ISO form: none, one, or two for a date like 01/02/2027. */
 export function parseDate(text: string, order?: DateOrder): string[] {
+  if (plainlyValid.test(text)) return [text];
   const [, first, separator, second = '', third = '', timeText = '00:00'] = datePattern.exec(text) ?? [];
   const time = isoTime(timeText);
   if (first === undefined || time === undefined) return [];

@@ -14,26 +14,50 @@ export interface RowQuery {
   limit?: number | undefined;
 }
 
-/** Each page starts after the last id of the one before, so rows deleted meanwhile make it skip none. */
-async function* pagesById(n8n: N8n, path: string, { filter, search, limit }: RowQuery) {
+const pagesAhead = 4;
+/** The share of a range's ids that must be rows for ranges to pay. */
+const denseShare = 0.8;
+
+/**
+ * Pages by id, not by offset, so rows that are deleted meanwhile make it skip none. While the ids have few
+ * gaps, the next ranges of them are known in advance and are fetched side by side.
+ */
+async function* pagesById(
+  n8n: N8n,
+  path: string,
+  { filter, search, limit }: RowQuery,
+): AsyncGenerator<Row[]> {
   let left = limit ?? Number.POSITIVE_INFINITY;
-  const pageAfter = (id: number) => {
-    const filters = [...(filter?.filters ?? []), { columnName: 'id', condition: 'gt', value: id }];
-    return n8n.get<{ data: Row[]; nextCursor?: string | null }>(path, {
+  function request(after: number, upTo?: number) {
+    const filters = [...(filter?.filters ?? []), { columnName: 'id', condition: 'gt', value: after }];
+    if (upTo !== undefined) filters.push({ columnName: 'id', condition: 'lte', value: upTo });
+    const reply = n8n.get<{ data: Row[]; nextCursor?: string | null }>(path, {
       limit: Math.min(largestPage, left),
       sortBy: 'id:asc',
       filter: JSON.stringify({ type: 'and', filters }),
       search,
     });
-  };
-  let pending: ReturnType<typeof pageAfter> | undefined = pageAfter(0);
-  while (pending) {
-    const { data, nextCursor }: Awaited<ReturnType<typeof pageAfter>> = await pending;
+    // Its failure is met when its turn comes.
+    reply.catch(() => {});
+    return { reply, isRange: upTo !== undefined };
+  }
+
+  const queue = [request(0)];
+  let requestedUpTo = 0;
+  let isDense = false;
+  for (let next = queue.shift(); next; next = queue.shift()) {
+    const { data, nextCursor } = await next.reply;
     left -= data.length;
-    const last = data.at(-1);
-    // The server works on the next page while this one is written. Its failure is met when it is awaited.
-    pending = nextCursor && last && left > 0 ? pageAfter(Number(last.id)) : undefined;
-    pending?.catch(() => {});
+    if (next.isRange) isDense &&= data.length >= denseShare * largestPage;
+    else if (nextCursor && data.length > 0 && left > 0) {
+      requestedUpTo = Number(data.at(-1)?.id);
+      isDense = limit === undefined && data.length >= denseShare * (requestedUpTo - Number(data[0]?.id));
+    } else return yield data;
+
+    for (; isDense && queue.length < pagesAhead; requestedUpTo += largestPage) {
+      queue.push(request(requestedUpTo, requestedUpTo + largestPage));
+    }
+    if (queue.length === 0) queue.push(request(requestedUpTo));
     yield data;
   }
 }

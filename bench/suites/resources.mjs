@@ -1,0 +1,100 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cleanEnv, compare, n8nctl, peakMemoryMb, peer, sandbox, scratch, target } from '../harness.mjs';
+
+const columns = [
+  { name: 'customer', type: 'string' },
+  { name: 'note', type: 'string' },
+  { name: 'total', type: 'number' },
+  { name: 'paid', type: 'boolean' },
+  { name: 'due', type: 'date' },
+];
+
+const rowAt = (index) => ({
+  customer: `customer-${index}`,
+  note: index % 10 === 0 ? '' : `Order ${index}, sent on time`,
+  total: index / 4,
+  paid: index % 2 === 0,
+  due: new Date(Date.UTC(2027, 0, 1) + index * 60_000).toISOString(),
+});
+
+const csvOf = (rows) =>
+  [
+    columns.map(({ name }) => name).join(),
+    ...rows.map(({ customer, note, total, paid, due }) => [customer, `"${note}"`, total, paid, due].join()),
+  ].join('\n');
+
+// The floors: node:http on one connection, with nothing checked and nothing printed.
+const request = `
+const http = require('node:http');
+const agent = new http.Agent({ keepAlive: true });
+const headers = { 'x-n8n-api-key': process.env.N8N_API_KEY, 'content-type': 'application/json' };
+const url = process.env.N8N_URL + '/api/v1/data-tables/' + process.argv[1] + '/rows';
+const request = (method, query, body) => new Promise((resolve, reject) =>
+  http.request(url + query, { method, headers, agent }, async (response) => {
+    const text = Buffer.concat(await response.toArray()).toString();
+    response.statusCode === 200 ? resolve(JSON.parse(text)) : reject(new Error(text));
+  }).end(body));`;
+const bareExport = `${request}
+(async () => {
+  let cursor;
+  do cursor = (await request('GET', '?limit=250' + (cursor ? '&cursor=' + encodeURIComponent(cursor) : ''))).nextCursor;
+  while (cursor);
+})();`;
+const bareImport = `${request}
+(async () => {
+  const rows = JSON.parse(require('node:fs').readFileSync(process.argv[2], 'utf8'));
+  for (let at = 0; at < rows.length; at += 5000)
+    await request('POST', '', JSON.stringify({ data: rows.slice(at, at + 5000) }));
+})();`;
+
+export async function run() {
+  const n8n = sandbox();
+  const env = cleanEnv(n8n.env);
+  const official = [process.execPath, join(peer('@n8n/cli', '0.15.0'), 'bin/n8n-cli.mjs')];
+  const theirs = (...args) => ({ name: '@n8n/cli, JSON', argv: [...official, 'data-table', ...args], env });
+  const folder = scratch();
+
+  for (const size of [10_000, 100_000]) {
+    const { id } = await n8n.api('POST', '/data-tables', { name: `rows${size}`, columns });
+    const rows = Array.from({ length: size }, (_, index) => rowAt(index));
+    const [json, csv] = ['json', 'csv'].map((ending) => join(folder, `rows.${ending}`));
+    writeFileSync(json, JSON.stringify(rows));
+    writeFileSync(csv, csvOf(rows));
+    const runs = size === 10_000 ? 5 : 1;
+
+    const before = () => n8n.api('DELETE', `/data-tables/${id}/rows/clear`);
+    const ours = (name, ...args) => ({
+      name: `n8nctl, ${name}`,
+      argv: [...n8nctl, 'data-tables', ...args],
+      env,
+    });
+    const fromCsv = { ...ours('CSV', 'add-rows', id, '--file', csv), before };
+    await compare(
+      `Import ${size} rows`,
+      [
+        { name: 'bare HTTP loop', argv: [process.execPath, '-e', bareImport, id, json], env, before },
+        // It inserts row by row, and would take minutes over the large file.
+        ...(size === 10_000 ? [{ ...theirs('add-rows', id, '--file', json), before }] : []),
+        { ...ours('JSON', 'add-rows', id, '--file', json), before },
+        fromCsv,
+      ],
+      { runs },
+    );
+    await before();
+    console.log(`  peak memory, CSV: ${await peakMemoryMb(fromCsv)} MB`);
+
+    const exports = [ours('JSON', 'rows', id, '-o', 'json'), ours('CSV', 'rows', id, '-o', 'csv')];
+    const [floorMs, , ...oursMs] = await compare(
+      `Export ${size} rows`,
+      [
+        { name: 'bare HTTP loop', argv: [process.execPath, '-e', bareExport, id], env },
+        theirs('rows', id, '--format', 'json'),
+        ...exports,
+      ],
+      { runs },
+    );
+    target('times the bare loop', Math.max(...oursMs) / floorMs, { atMost: 1.3 });
+    target('peak memory in MB', await peakMemoryMb(exports[1]), { atMost: 200 });
+  }
+}
