@@ -94,7 +94,7 @@ const covered = {
 
 /** Families of operations by their path, how many each has, and why `api` is enough for them. */
 const leftToApi = [
-  ['/settings/', 23, 'LDAP, SSO, log streaming, tracing and security policy are set up once, by an admin'],
+  ['/settings/', 20, 'LDAP, SSO, log streaming, tracing and security policy are set up once, by an admin'],
   ['/roles', 5, 'custom roles are licensed, and designed once'],
   ['/role-mapping-rules', 5, 'part of setting up SSO'],
   ['/node-type-policies/', 10, 'licensed policy documents, which a command would only pass through'],

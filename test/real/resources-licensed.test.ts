@@ -102,7 +102,7 @@ test('projects, their members and roles', async () => {
     .answer('GET /projects/p1/users', page([{ ...member, role: 'project:editor' }]))
     .answer('PATCH /projects/p1/users/u1', undefined, { status: 204 })
     .answer('DELETE /projects/p1/users/u1', undefined, { status: 204 })
-    .answer('PATCH /users/u1/role', undefined);
+    .answer('PATCH /users/u1/role', undefined, { status: 204 });
 
   expect(await user.json(['projects', 'create', 'Finance'])).toMatchObject(project);
   expect(await user.json(['projects', 'list'])).toEqual([project]);

@@ -164,6 +164,9 @@ describe.each(versions)('n8n %s', (version) => {
     expect(
       await failure('dt', 'update-rows', 'orders', '--filter', 'note=z', '--set', 'paid=true'),
     ).toMatchObject({ exit: 3 });
+    expect(await run('update-rows', '--filter', 'note=c', '--set', 'due=null')).toMatchObject([
+      { due: null },
+    ]);
     await run('upsert-rows', '--filter', 'note=d', '--set', 'total=1');
     await run('upsert-rows', '--key', 'note', '--data', '[{"note":"d","total":2},{"note":"e"}]');
     expect(await notes('--filter', 'total<3')).toEqual(['d']);
@@ -184,6 +187,36 @@ describe.each(versions)('n8n %s', (version) => {
     await run('update', '--name', 'done');
     await user.json(['data-tables', 'delete', 'done', '--yes']);
     expect(await failure('data-tables', 'get', 'done')).toMatchObject({ exit: 3 });
+  });
+
+  fromV2('a filter on a date is exact within its day', async () => {
+    const user = newUser();
+    const run = (verb, ...args) => user.json(['data-tables', verb, 'dated', ...args]);
+    const ids = async (verb, ...args) => (await run(verb, ...args)).map(({ id }) => id).sort((a, b) => a - b);
+    const moments = ['2027-02-28T23:59:59.999Z', '2027-03-01', '2027-03-01T12:00Z', '2027-03-02', null];
+    await run('create', ...columns);
+    await run('add-rows', '--data', JSON.stringify(moments.map((due) => ({ due }))));
+
+    const matches = {
+      'due<2027-03-01': [1],
+      'due<=2027-03-01': [1, 2],
+      'due=2027-03-01': [2],
+      'due!=2027-03-01': [1, 3, 4, 5],
+      'due>=2027-03-01': [2, 3, 4],
+      'due>2027-03-01T06:00Z': [3, 4],
+    };
+    for (const [filter, expected] of Object.entries(matches)) {
+      expect(await ids('rows', '--filter', filter), filter).toEqual(expected);
+    }
+    expect(await ids('rows', '--any', '--filter', 'due=2027-03-01', '--filter', 'due=null')).toEqual([2, 5]);
+    expect(await ids('upsert-rows', '--key', 'due', '--set', 'due=2027-03-01', '--set', 'total=1')).toEqual([
+      2,
+    ]);
+    expect(await ids('upsert-rows', '--key', 'due', '--set', 'due=2027-04-01')).toEqual([6]);
+
+    await run('add-rows', '--data', JSON.stringify(Array(120).fill({ due: '2027-03-01T01:00Z' })));
+    expect(await run('delete-rows', '--filter', 'due<2027-03-01T06:00Z', '--yes')).toHaveLength(122);
+    expect(await ids('rows')).toEqual([3, 4, 5, 6]);
   });
 
   test('a user who was handed work is deleted only by force', async () => {

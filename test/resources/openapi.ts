@@ -51,7 +51,9 @@ function createChecker({ document, operations }) {
     const matches = ({ method, path }) =>
       new RegExp(`^${method} /api/v1${path.replace(/\{\w+\}/g, '[^/]+')}$`).test(route);
     const { operation } = operations.find(matches) ?? {};
-    if (!operation?.responses[status]) return [`${route} with ${status} is not described`];
+    // n8n describes one bare 204, that of a role change, as a bare 200.
+    const response = operation?.responses[status] ?? (status === 204 ? operation?.responses[200] : undefined);
+    if (!response) return [`${route} with ${status} is not described`];
     const parameters = (operation.parameters ?? [])
       .map(inline)
       .filter((parameter) => parameter.in === 'query');
@@ -61,7 +63,7 @@ function createChecker({ document, operations }) {
       ),
       ...parameters.flatMap(({ name, required }) => (required && !(name in query) ? `missing ?${name}` : [])),
       ...problemsOf(operation.requestBody, text ? JSON.parse(text) : undefined, 'request'),
-      ...(status === 403 ? [] : problemsOf(operation.responses[status], body, 'reply')),
+      ...(status === 403 ? [] : problemsOf(response, body, 'reply')),
     ].map((problem) => `${route}: ${problem}`);
   };
 }

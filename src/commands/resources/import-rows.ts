@@ -3,6 +3,7 @@ import { defineHandler } from '../../core/command.ts';
 import type { Context } from '../../core/context.ts';
 import type { Notation } from '../../core/data-tables/cells.ts';
 import type { Filter } from '../../core/data-tables/filter.ts';
+import { changeMatching } from '../../core/data-tables/matching.ts';
 import { documentRows, rowsOfText } from '../../core/data-tables/row-files.ts';
 import { batchesOf, insertBatch } from '../../core/data-tables/rows.ts';
 import {
@@ -43,7 +44,13 @@ async function* givenRows(input: RowsInput, table: DataTable, ctx: Context): Asy
   else
     throw new CliError('usage', 'No rows are given.', 'Give them with --file, --data or --set COLUMN=VALUE.');
 
-  for await (const row of rows) yield shared ? { ...row, ...shared } : row;
+  let isEmpty = true;
+  for await (const row of rows) {
+    isEmpty = false;
+    yield shared ? { ...row, ...shared } : row;
+  }
+  // An empty table exports as nothing, but so does a command that failed.
+  if (isEmpty) ctx.ui.warn('The input holds no rows.');
 }
 
 async function* skipping(rows: AsyncIterable<Row>, amount: number) {
@@ -140,11 +147,13 @@ export const upsert = defineHandler({
 
     const path = apiPath`/data-tables/${table.id}/rows/upsert`;
     return withProgress(ctx.ui, 'Writing rows', async (progress) => {
-      const stored: (Row | Row[])[] = [];
-      for (const one of upserts) {
+      const stored: Row[][] = [];
+      for (const { filter, data } of upserts) {
         progress.count(stored.length, upserts.length);
-        const body = { ...one, returnData: true };
-        const reply = n8n.perform<Row | Row[]>({ effect: 'write', summary, method: 'POST', path, body });
+        const reply = changeMatching(n8n, table, filter, (exact) => {
+          const body = { filter: exact, data, returnData: true };
+          return n8n.perform({ effect: 'write', summary, method: 'POST', path, body });
+        });
         stored.push(
           await reply.catch((error) => {
             if (!(error instanceof CliError) || stored.length === 0) throw error;

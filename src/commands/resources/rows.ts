@@ -1,10 +1,11 @@
-import { type BodyInput, splitPair } from '../../core/body.ts';
+import { type BodyInput, splitPair, typedValue } from '../../core/body.ts';
 import { defineHandler } from '../../core/command.ts';
 import type { Context } from '../../core/context.ts';
 import { cellReader } from '../../core/data-tables/cells.ts';
 import { everyRow, type Filter, parseFilter } from '../../core/data-tables/filter.ts';
+import { changeMatching, matchingRows } from '../../core/data-tables/matching.ts';
 import { toRow } from '../../core/data-tables/row-files.ts';
-import { type RowQuery, readRows } from '../../core/data-tables/rows.ts';
+import type { RowQuery } from '../../core/data-tables/rows.ts';
 import { columnsOf, type DataTable, findColumn, findTable, type Row } from '../../core/data-tables/tables.ts';
 import { CliError } from '../../core/errors.ts';
 import { apiPath } from '../../core/http/query.ts';
@@ -22,9 +23,13 @@ export interface Selection {
 export const filterOf = async ({ filter, any }: Selection, table: DataTable) =>
   filter?.length ? parseFilter(filter, table, any) : undefined;
 
-/** Values of --set stay text until their column's type is known. */
-export const setValues = (pairs: readonly string[] = []) =>
-  Object.fromEntries(pairs.map((pair) => splitPair(pair, '--set')));
+/** Values of --set stay text until their column's type is known. As in filters, null and quotes are special. */
+export function setValues(pairs: readonly string[] = []) {
+  const entries = pairs.map((pair) => splitPair(pair, '--set'));
+  return Object.fromEntries(
+    entries.map(([name, text]) => [name, /^(null|".*")$/s.test(text) ? typedValue(text) : text]),
+  );
+}
 
 function sortOrder(text: string, table: DataTable): string {
   const [, name = '', direction = 'asc'] = /^(.*?)(?::(asc|desc))?$/is.exec(text) ?? [];
@@ -43,7 +48,7 @@ async function* exportRows(n8n: N8n, table: DataTable, query: RowQuery, ctx: Con
   const progress = ctx.ui.progress('Reading rows');
   let done = 0;
   try {
-    for await (const row of readRows(n8n, table, query)) {
+    for await (const row of await matchingRows(n8n, table, query)) {
       if (++done % 1000 === 0) progress.count(done, query.limit);
       yield arrange(row);
     }
@@ -75,7 +80,7 @@ async function requiredFilter(input: Selection & { all: Maybe<boolean> }, table:
 async function affected(n8n: N8n, table: DataTable, filter: Filter, ctx: Context): Promise<string> {
   const isShown = ctx.dryRun || (ctx.effect === 'destructive' && !ctx.options.yes);
   let total = 0;
-  if (isShown) for await (const _ of readRows(n8n, table, { filter })) total++;
+  if (isShown) for await (const _ of await matchingRows(n8n, table, { filter })) total++;
   return `${isShown ? count(total, 'row') : 'the matching rows'} of the data table ${label(table)}`;
 }
 
@@ -95,13 +100,12 @@ export const update = defineHandler({
         'Give them with --set COLUMN=VALUE, --data or --file.',
       );
     }
-    // Without returnData, n8n answers "true" also where nothing matched.
-    const changed = await n8n.perform<Row[]>({
-      effect: 'write',
-      summary: `update ${await affected(n8n, table, filter, ctx)}`,
-      method: 'PATCH',
-      path: apiPath`/data-tables/${table.id}/rows/update`,
-      body: { filter, data, returnData: true },
+    const summary = `update ${await affected(n8n, table, filter, ctx)}`;
+    const path = apiPath`/data-tables/${table.id}/rows/update`;
+    const changed = await changeMatching(n8n, table, filter, (exact) => {
+      // Without returnData, n8n answers "true" also where nothing matched.
+      const body = { filter: exact, data, returnData: true };
+      return n8n.perform({ effect: 'write', summary, method: 'PATCH', path, body });
     });
     if (changed.length > 0) return changed.map(arranger(table));
     const message = `No row of the data table "${table.name}" matches, so nothing was changed.`;
@@ -119,12 +123,11 @@ export const remove = defineHandler({
     const n8n = await ctx.n8n();
     const table = await findTable(n8n, input.table);
     const filter = await requiredFilter(input, table);
-    const deleted = await n8n.perform<Row[]>({
-      effect: 'destructive',
-      summary: `delete ${await affected(n8n, table, filter, ctx)}`,
-      method: 'DELETE',
-      path: apiPath`/data-tables/${table.id}/rows/delete`,
-      query: { filter: JSON.stringify(filter), returnData: true },
+    const summary = `delete ${await affected(n8n, table, filter, ctx)}`;
+    const path = apiPath`/data-tables/${table.id}/rows/delete`;
+    const deleted = await changeMatching(n8n, table, filter, (exact) => {
+      const query = { filter: JSON.stringify(exact), returnData: true };
+      return n8n.perform({ effect: 'destructive', summary, method: 'DELETE', path, query });
     });
     return deleted.map(arranger(table));
   },

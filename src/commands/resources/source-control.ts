@@ -109,15 +109,8 @@ export const push = defineHandler({
     }
     const n8n = await ctx.n8n();
     const pending = await pendingChanges(n8n, 'push');
-    const kind = { singular: 'pending change', noun: 'source-control' };
-    const pick = (item: string) => {
-      try {
-        return pickNamed(pending, item, kind, n8n.instance.alias);
-      } catch (error) {
-        const failure = error as CliError;
-        throw failure.retold(failure.message, failure.hint.replace('control list', 'control status'));
-      }
-    };
+    const kind = { singular: 'pending change', noun: 'source-control', listVerb: 'status' };
+    const pick = (item: string) => pickNamed(pending, item, kind, n8n.instance.alias);
     const chosen = all ? pending : [...new Set(items.map(pick))];
     if (chosen.length === 0) return [];
     const pushed = await perform<{ data: Pending[] }>(n8n, 'pushing Git changes', {

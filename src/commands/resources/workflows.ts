@@ -67,7 +67,7 @@ export const move = defineHandler({
       singular: 'workflow',
       item: workflow,
       to: input.to,
-      before: (summary) => beginChange(n8n, workflow, { action: 'update', summary }),
+      before: (summary) => beginChange(n8n, workflow, { action: 'transfer', summary }),
     });
   },
   view: toldTransfer,

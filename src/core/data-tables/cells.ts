@@ -36,7 +36,7 @@ export function cellReader(notation: Notation = {}, usual: DecimalMark = 'point'
   const assumed = new Map<DecimalMark, CliError>();
 
   function readNumber(text: string, column: TableColumn, place: Place): number {
-    const number = parseNumber(text, notation.decimal);
+    const number = parseNumber(text.replace('−', '-'), notation.decimal);
     if (!number) {
       throw cellError(place(), column, text, 'is not a number', 'Write it like 1234.5, without a unit.');
     }

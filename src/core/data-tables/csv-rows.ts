@@ -39,17 +39,18 @@ function dialectOf(text: string): Dialect {
 
 /** Stands for `""` on its way through the parser, which tells it from an empty cell only at thrice the time. */
 const emptyText = randomUUID();
+/** Stands for a value whose quote was left open, which the parser would let swallow the rows after it. */
+const openQuote = randomUUID();
 
-/** Also refuses a quote that was left open, which the parser would let swallow the rows up to the next one. */
-function markEmptyText(text: string, name: string, dialect: Dialect): string {
+function markQuotedCells(text: string, dialect: Dialect): string {
   const boundary = `[^${dialect.delimiter}\\r\\n]`;
   const padding = dialect.spaceAfterDelimiter ? '[ \\t]*' : '';
   const quotedCell = new RegExp(
     `"(?<=(?<!${boundary})${padding}")[^"]*(?:""[^"]*)*("?)(?=(${boundary})|)`,
     'g',
   );
-  return text.replace(quotedCell, (cell, closingQuote, straggler, at) => {
-    if (!closingQuote || straggler) throw badQuote(`${name}, line ${1 + lineBreaksIn(text.slice(0, at))}`);
+  return text.replace(quotedCell, (cell, closingQuote, straggler) => {
+    if (!closingQuote || straggler) return openQuote;
     return cell === '""' && !dialect.quotesEverything ? emptyText : cell;
   });
 }
@@ -104,13 +105,14 @@ export async function* csvRows(file: string, name: string, table: DataTable, not
     relax_column_count: true,
     relax_quotes: true,
   });
-  Readable.from(slicesOf(Buffer.from(markEmptyText(text, name, dialect)))).pipe(parser);
+  Readable.from(slicesOf(Buffer.from(markQuotedCells(text, dialect)))).pipe(parser);
   try {
     for await (const record of parser as AsyncIterable<string[]>) {
       const content = record.join(' ');
+      if (content.includes(openQuote)) throw badQuote(place());
       if (/\S/.test(content)) {
         if (columns) yield toRow(record, columns);
-        else columns = headerColumns(record, table, place());
+        else columns = headerColumns(record, table, `${place()} (the header)`);
       }
       line += 1 + lineBreaksIn(content);
     }

@@ -78,12 +78,13 @@ function parseCondition(text: string, table: DataTable): Condition {
 
 async function parseJsonFilter(text: string): Promise<Filter> {
   const filter = await parseJson(text, '--filter');
-  if (!isObject(filter) || !Array.isArray(filter.filters) || filter.filters.length === 0) {
+  const listed = isObject(filter) && Array.isArray(filter.filters) ? filter.filters : [];
+  if (listed.length === 0 || !listed.every(isObject)) {
     const hint =
       'n8n\'s form is {"type":"and","filters":[{"columnName":"status","condition":"eq","value":"open"}]}.';
     throw badFilter(text, 'has no list of "filters"', hint);
   }
-  return { type: 'and', ...filter } as Filter;
+  return { type: 'and', ...(filter as object) } as Filter;
 }
 
 /** Conditions such as `status=open` and `total>10`, or one filter in n8n's JSON form. */

@@ -39,7 +39,7 @@ async function* jsonLineRows(text: string, name: string, table: DataTable, notat
   const cells = cellReader(notation);
   let number = 0;
   const place = () => `${name}, line ${number}`;
-  for (const line of text.split('\n')) {
+  for (const line of text.split(/\r\n?|\n/)) {
     number++;
     if (line.trim()) yield toRow(tryParseJson(line) ?? (await parseJson(line, place())), table, cells, place);
   }
@@ -53,7 +53,7 @@ export async function rowsOfText(
   table: DataTable,
   notation: Notation = {},
 ): Promise<AsyncIterable<Row> | Iterable<Row>> {
-  const isJsonLines = /^\s*\{.*\}[ \t\r]*\n\s*\{/.test(text);
+  const isJsonLines = /^\s*\{.*\}[ \t]*[\r\n]\s*\{/.test(text);
   if (isJsonLines) return jsonLineRows(text, name, table, notation);
   if (/^\s*[[{]/.test(text)) return documentRows(await parseJson(text, name), name, table, notation);
   if (/\.(json|ya?ml)$/i.test(name))

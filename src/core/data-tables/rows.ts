@@ -62,7 +62,7 @@ async function* pagesById(
   }
 }
 
-/** The rows of a table with their system columns, by id unless `sortBy` is given. */
+/** The rows of a table with their system columns, by id unless `sortBy` is given. For a user's filter, see `matchingRows`. */
 export async function* readRows(n8n: N8n, table: Named, query: RowQuery = {}): AsyncGenerator<Row> {
   const { filter, search, sortBy, limit } = query;
   const path = apiPath`/data-tables/${table.id}/rows`;

@@ -15,7 +15,7 @@ export interface CredentialSchema extends JsonObject {
 }
 
 const addressesAndNames =
-  /^(db|database|schema|region|login|account|server|role|warehouse|brokers|tenant|port)$|(host|url|endpoint|domains?|name|user|email|scopes?|(?<!app|external)id)$/i;
+  /^(db|database|schema|region|login|account|server|role|warehouse|brokers|tenant|port)$|(host|url|endpoint|domains?|name|user|email|scopes?|(?<!app|external|keyS)id)$/i;
 
 /** The schema does not say which fields are secret, so all free text is, but for addresses and names. */
 export function isSecretField(name: string, field: FieldSchema = {}): boolean {
