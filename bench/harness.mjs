@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 
 export const root = resolve(import.meta.dirname, '..');
 export const cache = process.env.N8NCTL_CACHE ?? join(homedir(), '.cache/n8nctl');
+export const node24 = process.env.N8NCTL_TEST_NODE24 ?? join(cache, 'tools/node24/bin/node');
 export const n8nctl = [process.execPath, join(root, 'bin/n8nctl.cjs')];
 export const bareNode = { name: 'node -e 0', argv: [process.execPath, '-e', '0'] };
 
@@ -45,13 +46,13 @@ export function peer(name, version) {
   return installed;
 }
 
-/** A fresh real n8n for this suite: { url, key, env, api(method, path, body) }. */
-export function sandbox(version = '2.41.1') {
+/** A fresh real n8n for this suite, with these environment variables: { url, key, env, api(method, path, body) }. */
+export function sandbox(version = '2.41.1', settings = {}) {
   const env = { ...process.env, N8NCTL_HOME: scratch(), N8NCTL_CACHE: cache };
-  const node24 = process.env.N8NCTL_TEST_NODE24 ?? join(cache, 'tools/node24/bin/node');
+  const flags = Object.entries(settings).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
   const cli = (...args) =>
     execFileSync(n8nctl[0], [n8nctl[1], 'sandbox', ...args], { env, stdio: ['ignore', 'pipe', 2] });
-  cli('up', '--n8n-version', version, '--node', existsSync(node24) ? node24 : process.execPath);
+  cli('up', '--n8n-version', version, '--node', existsSync(node24) ? node24 : process.execPath, ...flags);
   afterSuite(() => cli('down'));
 
   const [{ url, key }] = JSON.parse(readFileSync(join(env.N8NCTL_HOME, 'instances.json'), 'utf8')).instances;
