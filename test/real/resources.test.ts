@@ -97,6 +97,14 @@ describe.each(versions)('n8n %s', (version) => {
     expect(deleted.stdout).not.toContain('"data"');
   });
 
+  test('a credential with conditional fields is created, or the error says what to add', async () => {
+    const create = ['credentials', 'create', 'Database', '--type', 'postgres', '--set', 'data.host=db'];
+    if (version === oldest) expect((await failure(...create)).hint).toContain('sshTunnel');
+    const switches = ['--set', 'data.sshTunnel=false', '--set', 'data.allowUnauthorizedCerts=false'];
+    const args = [...create, ...switches, '--set', 'data.ssl=require', '--secret-env', 'password=TOKEN'];
+    expect(await newUser().json(args)).toMatchObject({ type: 'postgres' });
+  });
+
   onNewest('a credential test exits by its verdict', async () => {
     const user = newUser();
     const service = await serve((request, response) =>

@@ -4,7 +4,7 @@ import { capabilitiesOf, requireRoute } from '../../core/n8n/capabilities.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { label, type Named } from '../../core/n8n/named.ts';
 import { projectIdOf, transfer } from '../../core/projects.ts';
-import { checkCredentialData, isSecretField } from '../../core/resources/credential-data.ts';
+import { checkCredentialData, explainSwitches, isSecretField } from '../../core/resources/credential-data.ts';
 import {
   type Credential,
   createCredential,
@@ -150,7 +150,9 @@ export const create = defineHandler({
     if (projectId !== undefined)
       await requireBodyKey(n8n, 'POST /credentials', 'projectId', 'creating a credential in a project');
     if (id !== undefined) await requireBodyKey(n8n, 'POST /credentials', 'id', "choosing a credential's id");
-    return createCredential(n8n, { ...body, id, name, type, data, projectId });
+    return createCredential(n8n, { ...body, id, name, type, data, projectId }).catch((error) =>
+      explainSwitches(error, data, fields),
+    );
   },
   view: told('Created', credentials),
 });

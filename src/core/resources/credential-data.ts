@@ -12,6 +12,7 @@ interface FieldSchema {
 export interface CredentialSchema extends JsonObject {
   properties: Record<string, FieldSchema>;
   required?: string[];
+  allOf?: { if?: { properties?: JsonObject; required?: string[] } }[];
 }
 
 const addressesAndNames =
@@ -60,4 +61,19 @@ export function checkCredentialData(
   }
   const missing = isWhole ? (schema.required ?? []).filter((name) => !Object.hasOwn(data, name)) : [];
   if (missing.length > 0) throw refuse(`The type ${type} also needs: ${missing.join(', ')}.`);
+}
+
+/** Older n8n takes a switch that is left out, such as `sshTunnel`, as on, and then demands its fields. */
+export function explainSwitches(error: unknown, data: JsonObject, schema: CredentialSchema): never {
+  const switches = (schema.allOf ?? [])
+    .flatMap(({ if: condition }) => (condition?.required ? [] : Object.keys(condition?.properties ?? {})))
+    .filter((name) => !Object.hasOwn(data, name));
+  if (!(error instanceof CliError && error.status === 400) || switches.length === 0) throw error;
+  const missing = new Set(
+    Array.from(error.message.matchAll(/requires property "(\w+)"/g), ([, name]) => name),
+  );
+  throw error.retold(
+    missing.size > 0 ? `n8n refused the data, and asks for: ${[...missing].join(', ')}.` : error.message,
+    `First set the fields that decide which others apply: ${[...new Set(switches)].join(', ')}.`,
+  );
 }
