@@ -72,11 +72,6 @@ export async function run(input: Input, ctx: Context): Promise<Report> {
       'Check the path, or fill it with `n8nctl workflows pull`.',
     );
   }
-  for (const wanted of workflows) {
-    // --publish releases what the folder changes, not every draft that happened to be there when it was pulled.
-    const link = ledger.workflows.get(wanted.key);
-    wanted.live = link?.pulled && link.file === wanted.digest ? undefined : 'draft';
-  }
   const written = openWritten(n8n, ctx.userPath(input.dir, 'read'));
   const { publish, force, allowLoss } = input;
   const wish: Wish = {
@@ -91,6 +86,10 @@ export async function run(input: Input, ctx: Context): Promise<Report> {
 
   const observation = await observe(n8n, wish, { listed });
   const { pairs, actual } = observation;
+  for (const { wanted, link } of pairs) {
+    // --publish releases what the folder changes, not every draft that happened to be there when it was pulled.
+    wanted.live = link?.pulled && link.file === wanted.digest ? undefined : 'draft';
+  }
   const first = computePlan(wish, pairs, actual);
   const plan = (await consultGit(ctx, first)) ? computePlan(wish, pairs, actual) : first;
   noteLeftovers(ctx, plan, wish);

@@ -1,17 +1,19 @@
 import type { Context } from '../../core/context.ts';
 import { type Archive, readArchive } from '../../core/gitops/archive.ts';
-import { credentialsToEnter, emptyCredentialChores, resourceChores } from '../../core/gitops/chores.ts';
+import { emptyCredentialChore, type Omission, resourceChores } from '../../core/gitops/chores.ts';
 import type { Gap } from '../../core/gitops/manifest.ts';
 import type { N8n } from '../../core/n8n/client.ts';
+import { referenceKey } from '../../core/plan/identity.ts';
 import { auditedCredentials, credentialPool, credentialsIn } from '../../core/plan/inventory.ts';
 import { openLocalBooks } from '../../core/plan/ledger.ts';
 import { observe, versionsOf } from '../../core/plan/observe.ts';
 import { computePlan } from '../../core/plan/plan.ts';
-import { describeReferences } from '../../core/plan/resolve.ts';
+import { createResolver, describeReferences } from '../../core/plan/resolve.ts';
 import type { Actual, Entry, Wish } from '../../core/plan/types.ts';
 import { projectIdOf } from '../../core/projects.ts';
 import { count } from '../../core/text.ts';
 import type { Screen } from '../../core/view.ts';
+import type { Reference } from '../../core/workflows/references.ts';
 import { type Report, reportColumns, reportView } from './report.ts';
 import { type PlanInput, parseMap, runPlan } from './run-plan.ts';
 
@@ -21,6 +23,7 @@ interface Input extends PlanInput {
 }
 
 interface Restored extends Report {
+  notRestored: Omission[];
   /** The credentials whose secrets a person has to enter. */
   credentialsToEnter: Pick<Entry, 'name' | 'type'>[];
 }
@@ -36,20 +39,39 @@ function referenceNames({ manifest, workflows, credentials, tables }: Archive): 
   });
 }
 
-async function missingCredentials(n8n: N8n, archive: Archive, wish: Wish, actual: Actual): Promise<Entry[]> {
-  const isListed = archive.manifest?.gaps.every(({ part }) => part !== 'credentials');
-  const saved = isListed ? archive.credentials : credentialsIn(versionsOf(archive.workflows));
-  if (saved.length === 0) return [];
-  if (!actual.credential.complete) actual.credential = await credentialPool(n8n);
-  if (!actual.credential.complete) actual.credential = await auditedCredentials(n8n, actual.workflows);
-  const mapped = new Set([
-    ...(wish.asked ?? []).map(([from]) => from),
-    ...[...wish.ledger.map].flatMap(([key, to]) =>
-      actual.credential.entries.some(({ id }) => id === to) ? key.split(':').slice(1, 2) : [],
-    ),
-  ]);
-  const open = saved.filter(({ id, name }) => !mapped.has(id) && !mapped.has(name));
-  return credentialsToEnter([...new Map(open.map((entry) => [entry.id, entry])).values()], actual.credential);
+/** Restore asks about every saved credential, also those that no workflow uses. */
+async function withAllCredentials(n8n: N8n, actual: Actual): Promise<Actual> {
+  const listed = actual.credential.complete ? actual.credential : await credentialPool(n8n);
+  return {
+    ...actual,
+    credential: listed.complete ? listed : await auditedCredentials(n8n, actual.workflows),
+  };
+}
+
+function savedCredentials({ manifest, credentials, workflows }: Archive): Entry[] {
+  if (manifest?.gaps.every(({ part }) => part !== 'credentials')) return credentials;
+  return [
+    ...new Map(
+      credentialsIn(versionsOf(workflows)).map((entry) => [referenceKey(asReference(entry)), entry]),
+    ).values(),
+  ];
+}
+
+const asReference = ({ id, name, type = '' }: Entry): Reference => ({
+  kind: 'credential',
+  id,
+  name,
+  key: type,
+});
+
+/** Adds empty credentials to the wish. The map tells namesakes apart. */
+function addEmptyCredentials(n8n: N8n, wish: Wish, missing: readonly Entry[]): void {
+  for (const credential of missing) {
+    const chore = emptyCredentialChore(n8n, credential);
+    if (!chore?.makes) continue;
+    wish.chores?.push(chore);
+    wish.ledger.map.set(referenceKey(asReference(credential)), chore.makes.id);
+  }
 }
 
 export async function run(input: Input, ctx: Context): Promise<Restored> {
@@ -68,7 +90,7 @@ export async function run(input: Input, ctx: Context): Promise<Restored> {
   if (manifest?.instance === n8n.instance.url) books.ledger.references = new Map(names);
 
   const { publish, allowLoss } = input;
-  const chores = await resourceChores(n8n, archive, { publish, projectId });
+  const { chores, omissions } = await resourceChores(n8n, archive, { publish, projectId });
   // Going back is the point of a restore, and a snapshot keeps what it overwrites.
   const wish: Wish = {
     workflows,
@@ -81,10 +103,16 @@ export async function run(input: Input, ctx: Context): Promise<Restored> {
     force: true,
   };
   const observation = await observe(n8n, wish, { thorough: true, withPins: true });
-  const missing = await missingCredentials(n8n, archive, wish, observation.actual);
-  if (input.createCredentials) chores.unshift(...emptyCredentialChores(n8n, missing));
+  const { pairs } = observation;
+  const saved = savedCredentials(archive);
+  const actual = saved.length > 0 ? await withAllCredentials(n8n, observation.actual) : observation.actual;
+  const { resolve } = createResolver(wish, pairs, actual);
+  const missing = saved.filter((entry) =>
+    /missing|unverified/.test(resolve(asReference(entry)).problem?.status ?? ''),
+  );
+  if (input.createCredentials) addEmptyCredentials(n8n, wish, missing);
 
-  const plan = computePlan(wish, observation.pairs, observation.actual);
+  const plan = computePlan(wish, pairs, actual);
   const report = await runPlan(ctx, n8n, plan, { allowLoss, projectId, observation, books });
   const waiting = plan.steps.filter(
     ({ wanted, current }) => wanted.document.active === true && !current?.active,
@@ -94,13 +122,23 @@ export async function run(input: Input, ctx: Context): Promise<Restored> {
       `The backup has ${count(waiting.length, 'workflow')} as published. To publish them, run this again with --publish.`,
     );
   }
-  return { ...report, credentialsToEnter: missing.map(({ name, type }) => ({ name, type })) };
+  if (omissions.some(({ isLost }) => isLost)) ctx.exitAs('failed');
+  return {
+    ...report,
+    notRestored: omissions,
+    credentialsToEnter: missing.map(({ name, type }) => ({ name, type })),
+  };
 }
 
 export function view(restored: Restored, screen: Screen): string {
   const lines = restored.credentialsToEnter.map(({ name, type }) => `  "${name}"${type ? ` (${type})` : ''}`);
   const heading = 'n8n gives out no secrets, so enter those of these credentials again:';
-  return [reportView(restored, screen), ...(lines.length > 0 ? [heading, ...lines] : [])].join('\n');
+  const omitted = restored.notRestored.map(({ kind, name, reason }) =>
+    screen.color.yellow(`The ${kind} "${name}" is not restored. ${reason}`),
+  );
+  return [reportView(restored, screen), ...omitted, ...(lines.length > 0 ? [heading, ...lines] : [])].join(
+    '\n',
+  );
 }
 
 export const columns = reportColumns;

@@ -60,7 +60,10 @@ const firstLines = (lines: readonly string[]) =>
     ? [...lines.slice(0, mostLinesShown), `…and ${lines.length - mostLinesShown} more.`]
     : lines;
 
-/** Errors stop a workflow from going live. A draft is saved with them, as in the editor. */
+/** n8n 2.x refuses to save a workflow with one of these, which would stop an apply half way. */
+const unsaveable = new Set(['structure', 'duplicate-name', 'duplicate-id', 'dangling-connection']);
+
+/** Errors stop a workflow from going live. A draft is saved with most of them, as in the editor. */
 async function validationBlockers(ctx: Context, { steps }: Plan) {
   const due = steps.filter((step) => step.publish || writesContent(step));
   if (due.length === 0) return { blockers: [], warnings: [] };
@@ -76,10 +79,10 @@ async function validationBlockers(ctx: Context, { steps }: Plan) {
       .filter(({ severity }) => severity !== 'info')
       .map((finding) => ({
         message: `${name}: ${describeFinding(finding)}`,
-        blocks: publishing && finding.severity === 'error',
+        blocks: finding.severity === 'error' && (publishing || unsaveable.has(finding.rule)),
       }));
   });
-  const hint = 'Fix the workflow, or add --no-validate to publish it as it is.';
+  const hint = 'Fix the workflow, or add --no-validate to send it as it is.';
   return {
     blockers: findings
       .filter(({ blocks }) => blocks)

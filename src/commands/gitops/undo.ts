@@ -5,6 +5,7 @@ import { label, pickNamed } from '../../core/n8n/named.ts';
 import { emptyLedger } from '../../core/plan/ledger.ts';
 import { observe, versionsOf } from '../../core/plan/observe.ts';
 import { computePlan, hasWork } from '../../core/plan/plan.ts';
+import { changesProduction } from '../../core/plan/release.ts';
 import { describeReferences } from '../../core/plan/resolve.ts';
 import type { Wanted, Wish } from '../../core/plan/types.ts';
 import { count, someOf } from '../../core/text.ts';
@@ -147,7 +148,7 @@ export async function run(input: Input, ctx: Context): Promise<Undone | Summary[
 
   const plan = computePlan(wish, pairs, actual);
   const inFull = computePlan({ ...wish, publish: true }, pairs, actual);
-  const isPartial = !publish && inFull.steps.some((step) => step.publish || step.unpublish);
+  const isPartial = !publish && inFull.steps.some((step) => changesProduction(step, actual));
   const advice = `Production goes back only with \`n8nctl workflows undo ${was.id} --publish${repointed.length > 0 ? ' --repoint' : ''}\`.`;
   if (isPartial && !plan.steps.some(hasWork)) {
     throw new CliError(

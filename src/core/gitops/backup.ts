@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto';
 import { readdirSync, rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import pLimit from 'p-limit';
 import type { Context } from '../context.ts';
 import { readRows } from '../data-tables/rows.ts';
 import { allTables, columnsOf } from '../data-tables/tables.ts';
-import { CliError, fileError, isError } from '../errors.ts';
+import { CliError, fileError } from '../errors.ts';
 import type { N8n } from '../n8n/client.ts';
+import type { Named } from '../n8n/named.ts';
 import { openDescriptions } from '../plan/details.ts';
 import { auditedCredentials, listWorkflows } from '../plan/inventory.ts';
 import { allCredentials } from '../resources/credentials.ts';
@@ -18,6 +18,7 @@ import { inBatches } from '../streams.ts';
 import { withProgress } from '../surroundings.ts';
 import { allTags } from '../tags.ts';
 import { isEmptyValue } from '../workflows/content.ts';
+import { remapReferences } from '../workflows/references.ts';
 import type { Workflow } from '../workflows/types.ts';
 import { isDraftAhead, liveGraph } from '../workflows/versions.ts';
 import { toFileDocument } from './layout.ts';
@@ -25,6 +26,7 @@ import {
   backupVersion,
   dataFolderPattern,
   type Gap,
+  isWithheld,
   type Manifest,
   manifestName,
   readManifest,
@@ -32,20 +34,29 @@ import {
   type SavedVariable,
 } from './manifest.ts';
 import { oldestFirst, stemMaker } from './names.ts';
+import { writeEach } from './write-each.ts';
 
 const jsonText = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
 const unlessEmpty = (value: unknown) => (isEmptyValue(value) ? undefined : value);
 const byName = <T extends { name: string }>(items: readonly T[]) =>
   items.toSorted((a, b) => (a.name < b.name ? -1 : 1));
 
-function savedWorkflow(workflow: Workflow) {
+/** Credentials get their present names, as they would on a restore. */
+function savedWorkflow(workflow: Workflow, credentials: ReadonlyMap<unknown, Named>) {
   const { id, active, isArchived = false, pinData, staticData } = workflow;
+  const saved = (version: Workflow) =>
+    toFileDocument(
+      remapReferences(version, (reference) =>
+        reference.kind === 'credential' ? credentials.get(reference.id) : undefined,
+      ),
+    );
+  const live = isDraftAhead(workflow) ? saved({ ...workflow, ...liveGraph(workflow) }) : undefined;
   return {
     id,
     active,
     isArchived,
-    ...toFileDocument(workflow),
-    activeVersion: isDraftAhead(workflow) ? liveGraph(workflow) : undefined,
+    ...saved(workflow),
+    activeVersion: live && { nodes: live.nodes, connections: live.connections },
     pinData: unlessEmpty(pinData),
     staticData: unlessEmpty(staticData),
   };
@@ -56,8 +67,7 @@ async function readInstance(n8n: N8n) {
   const gaps: Gap[] = [];
   const optional = <T>(part: Gap['part'], items: Promise<T[]>) =>
     items.catch((error): T[] => {
-      if (!isError(error, 'denied') || error.code === 'unauthorized' || error.code === 'key_expired')
-        throw error;
+      if (!isWithheld(error)) throw error;
       gaps.push({ part, reason: error.message });
       return [];
     });
@@ -69,7 +79,7 @@ async function readInstance(n8n: N8n) {
   const credentials = await optional(
     'credentials',
     allCredentials(n8n).catch(async (error) => {
-      const audited = isError(error, 'denied') ? await auditedCredentials(n8n, workflows) : undefined;
+      const audited = isWithheld(error) ? await auditedCredentials(n8n, workflows) : undefined;
       return audited?.complete ? audited.entries : Promise.reject(error);
     }),
   );
@@ -104,16 +114,14 @@ async function writeContents(n8n: N8n, contents: Contents, folder: string) {
   const write = async (name: string, parts: AsyncIterable<string> | string[]) =>
     void files.set(name, await writeChecked(join(folder, name), parts));
 
+  const credentialsById = new Map(contents.credentials.map((credential) => [credential.id, credential]));
   const workflowStem = stemMaker('workflow');
-  const limit = pLimit(8);
   const named = oldestFirst(contents.workflows).map(
     (workflow) => [`workflows/${workflowStem(workflow.name)}.json`, workflow] as const,
   );
-  // All have ended before a failure is reported, so that none writes into a folder that is being removed.
-  const results = await Promise.allSettled(
-    named.map(([name, workflow]) => limit(() => write(name, [jsonText(savedWorkflow(workflow))]))),
+  await writeEach(n8n.caller, named, ([name, workflow]) =>
+    write(name, [jsonText(savedWorkflow(workflow, credentialsById))]),
   );
-  for (const result of results) if (result.status === 'rejected') throw result.reason;
 
   const tableStem = stemMaker('table');
   const tables: SavedTable[] = [];

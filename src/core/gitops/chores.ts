@@ -1,15 +1,16 @@
 import { insertRows, readRows } from '../data-tables/rows.ts';
 import { allTables, createTable, type DataTable, type Row } from '../data-tables/tables.ts';
-import { isError } from '../errors.ts';
 import type { N8n } from '../n8n/client.ts';
 import { placeholder } from '../plan/identity.ts';
-import type { Chore, Entry, Pool } from '../plan/types.ts';
+import type { Chore, Entry } from '../plan/types.ts';
 import { projectIdOf } from '../projects.ts';
 import { createCredential, credentialSchema } from '../resources/credentials.ts';
-import { allVariables, createVariable, updateVariable } from '../resources/variables.ts';
+import { allVariables, createVariable, updateVariable, type Variable } from '../resources/variables.ts';
 import { allTags, createTag } from '../tags.ts';
 import { count } from '../text.ts';
+import type { Tag } from '../workflows/types.ts';
 import type { Archive, ArchivedTable } from './archive.ts';
+import { isWithheld, type SavedVariable } from './manifest.ts';
 
 // What a restore does apart from workflows. It adds, and never takes away what the target has.
 
@@ -18,45 +19,51 @@ interface Options {
   projectId: string | undefined;
 }
 
-/** The target's own, or undefined, with a warning, where it has no such part. */
-async function existing<T>(
+/** Something that the backup has, and that stays as it is on the target. */
+export interface Omission {
+  kind: Chore['kind'];
+  name: string;
+  reason: string;
+  /** The server cannot take it at all. */
+  isLost?: true;
+}
+
+type Verdict = Chore | Omission | undefined;
+
+/** Judges each saved item against what the target has, unless it has no such part. */
+async function judgeEach<Saved, Own>(
+  kind: Chore['kind'],
+  saved: readonly Saved[],
+  nameOf: (item: Saved) => string,
+  list: () => Promise<Own[]>,
+  judge: (item: Saved, present: readonly Own[]) => Verdict | Promise<Verdict>,
+): Promise<Verdict[]> {
+  if (saved.length === 0) return [];
+  const present = await list().catch((error) => (isWithheld(error) ? error : Promise.reject(error)));
+  if (!Array.isArray(present))
+    return saved.map((item) => ({ kind, name: nameOf(item), reason: present.message, isLost: true }));
+  const verdicts: Verdict[] = [];
+  for (const item of saved) verdicts.push(await judge(item, present));
+  return verdicts;
+}
+
+function variableChore(
   n8n: N8n,
-  what: string,
-  saved: readonly unknown[],
-  list: (n8n: N8n) => Promise<T[]>,
-) {
-  if (saved.length === 0) return undefined;
-  return list(n8n).catch((error) => {
-    if (!isError(error, 'denied') || error.code === 'unauthorized' || error.code === 'key_expired')
-      throw error;
-    n8n.caller.ui.warn(`${count(saved.length, what)} cannot be restored. ${error.message}`);
-    return undefined;
-  });
-}
-
-async function tagChores(n8n: N8n, { tags }: Archive): Promise<Chore[]> {
-  const present = await existing(n8n, 'tag', tags, allTags);
-  const names = new Set(present?.map(({ name }) => name));
-  const absent = present ? tags.filter((name) => !names.has(name)) : [];
-  return absent.map((name) => ({ kind: 'tag', name, action: 'create', run: () => createTag(n8n, name) }));
-}
-
-async function variableChores(n8n: N8n, { variables }: Archive, { publish }: Options): Promise<Chore[]> {
-  const present = await existing(n8n, 'variable', variables, allVariables);
-  return (present ? variables : []).flatMap(({ key, value, project }): Chore | [] => {
-    const current = present?.find((variable) => variable.key === key && variable.project?.name === project);
-    const chore = { kind: 'variable', name: key } as const;
-    if (!current) {
-      const run = async () => createVariable(n8n, { key, value, projectId: await projectIdOf(n8n, project) });
-      return { ...chore, action: 'create', run };
-    }
-    if (current.value === value) return [];
-    if (publish) return { ...chore, action: 'update', run: () => updateVariable(n8n, current, { value }) };
-    n8n.caller.ui.warn(
-      `The variable ${key} has another value now. Published workflows read it, so it needs --publish.`,
-    );
-    return [];
-  });
+  saved: SavedVariable,
+  present: readonly Variable[],
+  { publish }: Options,
+): Verdict {
+  const { key, value, project } = saved;
+  const current = present.find((variable) => variable.key === key && variable.project?.name === project);
+  const subject = { kind: 'variable', name: key } as const;
+  if (!current) {
+    const run = async () => createVariable(n8n, { key, value, projectId: await projectIdOf(n8n, project) });
+    return { ...subject, action: 'create', run };
+  }
+  if (current.value === value) return undefined;
+  return publish
+    ? { ...subject, action: 'update', run: () => updateVariable(n8n, current, { value }) }
+    : { ...subject, reason: 'It has another value now, and published workflows read it. Add --publish.' };
 }
 
 /** How many of the saved rows the table starts with, or undefined if it holds any other. */
@@ -83,7 +90,7 @@ async function tableChore(
   saved: ArchivedTable,
   present: readonly DataTable[],
   { projectId }: Options,
-) {
+): Promise<Verdict> {
   const { name } = saved;
   const namesakes = present.filter((table) => table.name === name);
   const current = present.find(({ id }) => id === saved.id) ?? namesakes[0];
@@ -93,8 +100,11 @@ async function tableChore(
   const isSure = current?.id === saved.id || namesakes.length === 1;
   const inPlace = !current ? 0 : fits && isSure ? await rowsInPlace(n8n, current, saved) : undefined;
   if (inPlace === undefined) {
-    n8n.caller.ui.warn(`The data table "${name}" is there with other rows or columns, and is left as it is.`);
-    return undefined;
+    return {
+      kind: 'table',
+      name,
+      reason: 'It is there with other rows or columns. Empty or rename it first.',
+    };
   }
   if (current && inPlace === saved.rows) return undefined;
   return {
@@ -108,24 +118,35 @@ async function tableChore(
       await insertRows(n8n, table, after(saved.read(), inPlace));
       return table;
     },
-  } satisfies Chore;
+  };
 }
 
-export async function resourceChores(n8n: N8n, archive: Archive, options: Options): Promise<Chore[]> {
-  const chores = [...(await tagChores(n8n, archive)), ...(await variableChores(n8n, archive, options))];
-  const present = await existing(n8n, 'data table', archive.tables, allTables);
-  for (const saved of present ? archive.tables : []) {
-    const chore = await tableChore(n8n, saved, present ?? [], options);
-    if (chore) chores.push(chore);
-  }
-  return chores;
-}
-
-/** The saved credentials that have no counterpart on the target. */
-export function credentialsToEnter(saved: readonly Entry[], { entries }: Pool): Entry[] {
-  const isCounterpart = (own: Entry, { id, name, type }: Entry) =>
-    (own.id === id || own.name === name) && (own.type ?? type) === (type ?? own.type);
-  return saved.filter((credential) => !entries.some((own) => isCounterpart(own, credential)));
+export async function resourceChores(n8n: N8n, { tags, variables, tables }: Archive, options: Options) {
+  const tagChore = (name: string, present: readonly Tag[]): Verdict =>
+    present.some((tag) => tag.name === name)
+      ? undefined
+      : { kind: 'tag', name, action: 'create', run: () => createTag(n8n, name) };
+  const verdicts = [
+    ...(await judgeEach('tag', tags, String, () => allTags(n8n), tagChore)),
+    ...(await judgeEach(
+      'variable',
+      variables,
+      ({ key }) => key,
+      () => allVariables(n8n),
+      (saved, present) => variableChore(n8n, saved, present, options),
+    )),
+    ...(await judgeEach(
+      'table',
+      tables,
+      ({ name }) => name,
+      () => allTables(n8n),
+      (saved, present) => tableChore(n8n, saved, present, options),
+    )),
+  ].filter((verdict) => verdict !== undefined);
+  return {
+    chores: verdicts.filter((verdict) => 'run' in verdict),
+    omissions: verdicts.filter((verdict) => 'reason' in verdict),
+  };
 }
 
 const blanks: Record<string, unknown> = { number: 0, boolean: false };
@@ -151,16 +172,15 @@ interface Dependency {
   then?: { allOf?: { required?: string[] }[] };
 }
 
-export const emptyCredentialChores = (n8n: N8n, credentials: readonly Entry[]): Chore[] =>
-  credentials.flatMap(({ id, name, type }): Chore | [] =>
-    type === undefined
-      ? []
-      : {
-          kind: 'credential',
-          name,
-          action: 'create',
-          detail: `${type}, empty`,
-          makes: { id: placeholder(`credential:${id}`), name, type },
-          run: async () => createCredential(n8n, { name, type, data: await blankData(n8n, type) }),
-        },
-  );
+/** Undefined for a credential of 1.x that no workflow used, since nothing gives its type. */
+export function emptyCredentialChore(n8n: N8n, { id, name, type }: Entry): Chore | undefined {
+  if (type === undefined) return undefined;
+  return {
+    kind: 'credential',
+    name,
+    action: 'create',
+    detail: `${type}, empty`,
+    makes: { id: placeholder(`credential:${id}:${type}:${name}`), name, type },
+    run: async () => createCredential(n8n, { name, type, data: await blankData(n8n, type) }),
+  };
+}

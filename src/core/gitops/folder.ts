@@ -9,6 +9,7 @@ import { openNotes } from '../plan/local-notes.ts';
 import type { NamedDocument, Wanted } from '../plan/types.ts';
 import { readUserFile, writeUserFile } from '../store/user-files.ts';
 import { toWorkflowDocument } from '../workflows/document.ts';
+import { tagNamesOf } from '../workflows/payload.ts';
 import { documentText, formatOf, hasComments, type Layout } from './layout.ts';
 import type { Lock } from './lock.ts';
 import { sideFilesOf, sideFolderEnding, splitSideFiles, withSideFiles } from './side-files.ts';
@@ -53,6 +54,13 @@ export function looksLikeWorkflow(value: unknown): boolean {
 
 export async function toWorkflowFile(ctx: Context, value: unknown, path: string, root = dirname(path)) {
   const given = toWorkflowDocument(value, path);
+  if (tagNamesOf(given).length !== [given.tags ?? []].flat().length) {
+    throw new CliError(
+      'usage',
+      `The "tags" of ${path} are not a list of names.`,
+      'Write them like ["billing", "2024"].',
+    );
+  }
   const whole = await withSideFiles(ctx, given, path, root);
   const document: NamedDocument = { ...whole, name: whole.name || parse(path).name };
   return { path, document, digest: digestOfDocument(document), sideFiles: sideFilesOf(given) };

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Context } from '../context.ts';
 import { parseJson } from '../documents.ts';
 import { CliError } from '../errors.ts';
 import { emptyLedger } from '../plan/ledger.ts';
 import type { Ledger, Link } from '../plan/types.ts';
+import { withLock } from '../store/lock.ts';
 import { readUserFile, writeUserFile } from '../store/user-files.ts';
 import { refuseNewerFormat } from '../store/versioned.ts';
 import type { Layout } from './layout.ts';
@@ -87,28 +88,42 @@ async function readStored(ctx: Context, path: string): Promise<StoredLock | unde
   throw new CliError('usage', message, hint, { code: 'unreadable' });
 }
 
-export async function openLock(ctx: Context, folder: string): Promise<Lock> {
-  const path = join(folder, lockName);
-  const stored = await readStored(ctx, path);
-  const layout = { format: stored?.format, sideFiles: stored?.sideFiles };
-  const instances = new Map(
+const ledgersOf = (stored: StoredLock | undefined): Lock['instances'] =>
+  new Map(
     Object.entries(stored?.instances ?? {}).map(([url, { workflows, references, map }]) => [
       url,
       { workflows: toMap(workflows), references: toMap(references), map: toMap(map) },
     ]),
   );
+
+export async function openLock(ctx: Context, folder: string): Promise<Lock> {
+  const path = join(folder, lockName);
+  const stored = await readStored(ctx, path);
+  const layout = { format: stored?.format, sideFiles: stored?.sideFiles };
+  const instances = ledgersOf(stored);
+  const opened: Lock['instances'] = new Map();
   let saved = lockText(layout, instances);
+
+  /** Another process may be applying the folder to another instance, so its part is read again. */
+  async function write(): Promise<void> {
+    const latest = ledgersOf(await readStored(ctx, path));
+    await writeUserFile(ctx, path, lockText(layout, new Map([...latest, ...opened])));
+  }
   return {
     layout,
     instances,
     ledgerOf(url) {
       const ledger = instances.get(url) ?? emptyLedger();
       instances.set(url, ledger);
+      opened.set(url, ledger);
       return ledger;
     },
     async save() {
       const text = lockText(layout, instances);
-      if (text !== saved) await writeUserFile(ctx, path, text);
+      if (text === saved) return;
+      const absolute = ctx.userPath(path, 'write');
+      // Taking the lock would make a missing folder private.
+      await (existsSync(dirname(absolute)) ? withLock(absolute, write) : write());
       saved = text;
     },
   };

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Context } from '../context.ts';
 import type { DataTable } from '../data-tables/tables.ts';
 import { parseJson } from '../documents.ts';
-import { CliError } from '../errors.ts';
+import { CliError, isError } from '../errors.ts';
 import { readUserFile } from '../store/user-files.ts';
 import { refuseNewerFormat } from '../store/versioned.ts';
 import isManifest from './manifest.schema.json?validator';
@@ -19,6 +19,10 @@ export interface Gap {
   part: 'tags' | 'variables' | 'credentials' | 'tables';
   reason: string;
 }
+
+/** Whether the version, the licence or the scopes of a good key keep a part of the instance closed. */
+export const isWithheld = (error: unknown): error is CliError =>
+  isError(error, 'denied') && error.code !== 'unauthorized' && error.code !== 'key_expired';
 
 export interface Manifest {
   version: typeof backupVersion;

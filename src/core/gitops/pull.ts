@@ -1,13 +1,26 @@
+import type { Context } from '../context.ts';
 import { canonicalJson } from '../json.ts';
 import { fingerprint } from '../plan/identity.ts';
-import type { Link, NamedDocument } from '../plan/types.ts';
+import type { Ledger, Link, NamedDocument } from '../plan/types.ts';
 import type { Workflow } from '../workflows/types.ts';
-import type { WorkflowFile } from './folder.ts';
+import {
+  digestOfDocument,
+  documentNames,
+  hasLayout,
+  holdsComments,
+  isFolder,
+  keyOf,
+  pathIn,
+  type WorkflowFile,
+} from './folder.ts';
+import { formatOf, type Layout, toFileDocument } from './layout.ts';
+import type { Lock } from './lock.ts';
+import { oldestFirst, stemMaker } from './names.ts';
 
 /** `edited`: only the file has changed, so it stays. `conflict`: both have, or it is not known which. */
 export type PullVerdict = 'created' | 'updated' | 'unchanged' | 'edited' | 'conflict';
 
-export interface Pulled {
+interface Pulled {
   stored: Workflow;
   /** The stored workflow as a file would have it. */
   document: NamedDocument;
@@ -16,11 +29,11 @@ export interface Pulled {
   link?: Link | undefined;
 }
 
-export const holdsSame = ({ file, digest, document }: Pulled): boolean =>
+const holdsSame = ({ file, digest, document }: Pulled): boolean =>
   file !== undefined && (file.digest === digest || canonicalJson(file.document) === canonicalJson(document));
 
 /** Which side has changed since the two last agreed. */
-export function judgePull(pulled: Pulled): PullVerdict {
+function judgePull(pulled: Pulled): PullVerdict {
   const { stored, file, link } = pulled;
   if (!file) return 'created';
   if (holdsSame(pulled)) return 'unchanged';
@@ -38,4 +51,68 @@ export function linkAfterPull({ stored, file, link, digest }: Pulled, wasWritten
   const base = fingerprint(stored);
   const isAsBefore = !wasWritten && link?.base === base && link.file === file?.digest;
   return isAsBefore ? link : { id, name, base, file: wasWritten ? digest : file?.digest, pulled: true };
+}
+
+export interface PullOptions extends Partial<Layout> {
+  dir: string;
+  force: boolean | undefined;
+}
+
+export interface PullJob extends Pulled {
+  key: string;
+  path: string;
+  status: PullVerdict;
+}
+
+/** Takes into account what the verdict on the content does not: --force, a new layout, and comments. */
+async function statusOf(ctx: Context, pulled: Pulled, options: PullOptions): Promise<PullVerdict> {
+  const { file } = pulled;
+  const verdict = judgePull(pulled);
+  const status = verdict === 'unchanged' && file && !hasLayout(file, options) ? 'updated' : verdict;
+  if (options.force) return status === 'edited' || status === 'conflict' ? 'updated' : status;
+  return status === 'updated' && file && (await holdsComments(ctx, file)) ? 'conflict' : status;
+}
+
+/** A lock can come from anywhere, so a path in it is followed only downwards. */
+const isPlainKey = (key: string) => key.split(/[/\\]/).every((part) => /^[^.]/.test(part));
+
+/** Gives a workflow without a file the one that it had, or else a name that nothing else has or had. */
+function keyMaker(present: readonly string[], lock: Lock, ledger: Ledger): (stored: Workflow) => string {
+  const taken = new Set(present);
+  const free = [...ledger.workflows].filter(([key]) => isPlainKey(key) && !taken.has(key));
+  const former = new Map(free.map(([key, { id }]) => [id, key]));
+  const known = [...lock.instances.values()].flatMap(({ workflows }) => [...workflows.keys()]);
+  const newKey = stemMaker('workflow', [...present, ...known]);
+  return ({ id, name }) => former.get(id) ?? newKey(name);
+}
+
+/** Where each workflow goes, and whether its file is to be written. `matches` is by the workflow's id. */
+export async function planPull(
+  ctx: Context,
+  workflows: readonly Workflow[],
+  {
+    matches,
+    lock,
+    ledger,
+  }: { matches: ReadonlyMap<unknown, Pick<Pulled, 'file' | 'link'>>; lock: Lock; ledger: Ledger },
+  options: PullOptions,
+): Promise<PullJob[]> {
+  const keyFor = keyMaker(
+    isFolder(ctx, options.dir) ? documentNames(ctx, options.dir).map(keyOf) : [],
+    lock,
+    ledger,
+  );
+  const jobs: PullJob[] = [];
+  for (const stored of oldestFirst(workflows)) {
+    const { file, link } = matches.get(stored.id) ?? {};
+    const document = toFileDocument(stored);
+    const pulled = { stored, document, digest: digestOfDocument(document), file, link };
+    const status = await statusOf(ctx, pulled, options);
+    const key = file?.key ?? keyFor(stored);
+    const format = file
+      ? (status === 'updated' && options.format) || formatOf(file.path)
+      : (lock.layout.format ?? 'json');
+    jobs.push({ ...pulled, key, status, path: pathIn(format, options.dir, key, file) });
+  }
+  return jobs;
 }

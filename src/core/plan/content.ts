@@ -1,9 +1,10 @@
+import { isObject } from '../json.ts';
 import { label } from '../n8n/named.ts';
 import { type Difference, diffWorkflows } from '../workflows/diff.ts';
 import { tagNamesOf } from '../workflows/payload.ts';
 import { prepareUpdate } from '../workflows/prepare.ts';
 import { referencesOf, remapReferences } from '../workflows/references.ts';
-import type { Workflow, WorkflowDocument } from '../workflows/types.ts';
+import type { Graph, Workflow, WorkflowDocument, WorkflowNode } from '../workflows/types.ts';
 import { fingerprint, withoutTags } from './identity.ts';
 import type { Resolver } from './resolve.ts';
 import type { Actual, Blocker, NamedDocument, Pair, Step, Wish } from './types.ts';
@@ -11,16 +12,42 @@ import type { Actual, Blocker, NamedDocument, Pair, Step, Wish } from './types.t
 export const remapped = <T extends WorkflowDocument>(document: T, { resolve }: Resolver): T =>
   remapReferences(document, (reference) => resolve(reference).target);
 
+/** Each node as `change` leaves it, if the stored graph has one of its name and type. */
+function besideTwins<T extends Graph>(
+  graph: T,
+  stored: Graph,
+  change: (node: WorkflowNode, twin: WorkflowNode) => WorkflowNode,
+): T {
+  const twins = new Map(stored.nodes.map((node) => [node.name, node]));
+  const nodes = graph.nodes.map((node) => {
+    const twin = twins.get(node.name);
+    return twin?.type === node.type ? change(node, twin) : node;
+  });
+  return { ...graph, nodes };
+}
+
+/** The name beside a credential's id is only a note, which goes stale on a rename and is no reason to write. */
+export const withStoredCredentialNames = <T extends Graph>(graph: T, stored: Graph): T =>
+  besideTwins(graph, stored, (node, twin) => {
+    if (!node.credentials) return node;
+    const entries = Object.entries(node.credentials).map(([type, credential]) => {
+      const held = twin.credentials?.[type];
+      const isSame = isObject(credential) && isObject(held) && credential.id && credential.id === held.id;
+      return [type, isSame ? { ...credential, name: held.name } : credential];
+    });
+    return { ...node, credentials: Object.fromEntries(entries) };
+  });
+
 /** The document as it should be stored on the target. */
 export function documentFor({ wanted, current }: Pair, resolver: Resolver): NamedDocument {
-  const document = remapped(wanted.document, resolver);
-  if (!wanted.promoted || !current) return document;
-  const twins = new Map(current.nodes.map((node) => [`${node.type} ${node.name}`, node]));
-  const nodes = document.nodes.map((node) => {
-    const webhookId = twins.get(`${node.type} ${node.name}`)?.webhookId;
-    return webhookId ? { ...node, webhookId } : node;
-  });
-  return { ...document, nodes, tags: [...new Set([...tagNamesOf(current), ...tagNamesOf(document)])] };
+  const given = remapped(wanted.document, resolver);
+  if (!current) return given;
+  const document = withStoredCredentialNames(given, current);
+  if (!wanted.promoted) return document;
+  return {
+    ...besideTwins(document, current, (node, { webhookId }) => (webhookId ? { ...node, webhookId } : node)),
+    tags: [...new Set([...tagNamesOf(current), ...tagNamesOf(document)])],
+  };
 }
 
 /** A document that says nothing of tags leaves them alone. */
@@ -30,9 +57,9 @@ function tagsDiffer(current: Workflow, document: WorkflowDocument): boolean {
   return Array.isArray(document.tags) && listed(current) !== listed(document);
 }
 
-function changedParts(current: Workflow, document: WorkflowDocument, { server }: Actual): string[] {
-  const { changed } = prepareUpdate(current, document, server, true);
-  return tagsDiffer(current, document) ? [...changed, 'tags'] : changed;
+function compare(current: Workflow, document: WorkflowDocument, { server }: Actual) {
+  const { changed, notStored } = prepareUpdate(current, document, server, true);
+  return { changed: tagsDiffer(current, document) ? [...changed, 'tags'] : changed, notStored };
 }
 
 /** What writing the document would change. A description that it lacks is cleared, so that counts. */
@@ -76,17 +103,18 @@ export function planContent(
   const step: Step = { ...pair, document: documentFor(pair, resolver), changed: [] };
   if (!current || isSettled(pair, resolver)) return { step };
 
-  const changed = changedParts(current, step.document, actual);
+  const { changed, notStored } = compare(current, step.document, actual);
   const ownsTags = Array.isArray(wanted.document.tags) && !wanted.promoted;
   const isKnownVersion = (earlier: WorkflowDocument) =>
-    changedParts(current, remapped(earlier, resolver), actual).length === 0;
+    compare(current, withStoredCredentialNames(remapped(earlier, resolver), current), actual).changed
+      .length === 0;
   const isSafe =
     changed.length === 0 ||
     wish.force ||
     !link ||
     !hasDrifted(current, link.base, wish, ownsTags) ||
     wanted.earlier?.some(isKnownVersion);
-  if (isSafe) return { step: { ...step, changed } };
+  if (isSafe) return { step: { ...step, changed, notStored } };
 
   const differences = differencesOf(step);
   // Someone has only moved nodes about, which is no reason to stop, nor to move them back.

@@ -82,7 +82,7 @@ async function carryOut(n8n: N8n, step: Step, start: Workflow, real: Remap, opti
       throw conflict(`n8n does not hold what was sent for ${label(stored)}: someone else may have saved it.`);
     }
   }
-  const needsSave = step.current ? writesContent(step) : pendingIds(step.document).length > 0;
+  const needsSave = step.current ? writesContent(step) : pendingIds(start).length > 0;
 
   if (workflow.isArchived) workflow = await setArchived(n8n, workflow, false);
   if (step.unpublish) workflow = await unpublishWorkflow(n8n, workflow);
@@ -123,7 +123,7 @@ export async function executePlan(n8n: N8n, plan: Plan, options: ExecuteOptions)
     markCreated(n8n, workflow.id);
     ids.set(targetOf(step).id, workflow.id);
     created.set(step, workflow);
-    const isFinished = !step.publish && !step.archived && pendingIds(step.document).length === 0;
+    const isFinished = !step.publish && !step.archived && pendingIds(workflow).length === 0;
     await options.onStored(step, workflow, isFinished);
     return { status: isFinished ? 'done' : 'started', id: workflow.id };
   }

@@ -175,7 +175,10 @@ function idleChoices({ asked = [] }: Wish, pairs: readonly Pair[], { used }: Res
 }
 
 function warningsOf(step: Step, wish: Wish, actual: Actual): string[] {
-  const { wanted, document, losesDraft } = step;
+  const { wanted, document, losesDraft, notStored = [] } = step;
+  // A write names these itself.
+  if (notStored.length > 0 && !writesContent(step))
+    return [`This n8n cannot store these keys of "${document.name}": ${someOf(notStored)}.`];
   if (losesDraft)
     return [`This n8n's API cannot save a draft, so "${document.name}" gets its live version only.`];
   const staysOff = wish.publish && wanted.live === 'draft' && writesContent(step) && !step.publish;

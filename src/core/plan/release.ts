@@ -3,7 +3,7 @@ import { prepareUpdate, savesDrafts } from '../workflows/prepare.ts';
 import { pointsAtWorkflow, referencesOf } from '../workflows/references.ts';
 import type { Graph, Workflow, WorkflowDocument } from '../workflows/types.ts';
 import { isDraftAhead, liveGraph } from '../workflows/versions.ts';
-import { remapped } from './content.ts';
+import { remapped, withStoredCredentialNames } from './content.ts';
 import { type Resolver, targetOf } from './resolve.ts';
 import type { Actual, Step } from './types.ts';
 
@@ -36,9 +36,20 @@ export const writesContent = ({ current, changed }: Step): boolean =>
 function isLive(current: Workflow, document: WorkflowDocument, { server }: Actual): boolean {
   const live = liveGraph(current);
   if (!live) return false;
-  const { changed } = prepareUpdate({ ...current, ...live }, document, server, true);
+  const { changed } = prepareUpdate(
+    { ...current, ...live },
+    withStoredCredentialNames(document, live),
+    server,
+    true,
+  );
   return !changed.some((part) => /^(nodes|connections|settings)/.test(part));
 }
+
+/** Whether production runs something else after the step. Publishing what is live already changes nothing. */
+export const changesProduction = (step: Step, actual: Actual): boolean =>
+  Boolean(
+    step.unpublish || (step.publish && !(step.current && isLive(step.current, released(step), actual))),
+  );
 
 /** For a workflow whose draft and live version differ at the source. */
 function releaseVersion(step: Step, graph: Graph, actual: Actual, resolver: Resolver): Step {

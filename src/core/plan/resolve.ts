@@ -44,13 +44,21 @@ function poolsOf(wish: Wish, pairs: readonly Pair[], inventory: Inventory) {
   };
 }
 
+/** A copied file still has the `id` of its original, which keeps the references to it. */
+function workflowsBySourceId(pairs: readonly Pair[]): Map<string, Named> {
+  const claimsOf = (claimants: readonly Pair[]) =>
+    claimants.flatMap((pair) => pair.wanted.ids.map((id) => [id, targetOf(pair)] as const));
+  const originals = pairs.filter(
+    ({ wanted: { ids }, current }) => ids.includes(current?.id ?? '') && ids.at(-1) === ids[0],
+  );
+  return new Map([...claimsOf(pairs.toReversed()), ...claimsOf(originals)]);
+}
+
 /** Finds each reference's counterpart on the target: by --map, the saved map, its id, then its name and type. */
 export function createResolver(wish: Wish, pairs: readonly Pair[], inventory: Inventory): Resolver {
   const { ledger, names, asked = [] } = wish;
   const pools = poolsOf(wish, pairs, inventory);
-  const ownWorkflows = new Map(
-    pairs.flatMap((pair) => pair.wanted.ids.map((id) => [id, targetOf(pair)] as const)),
-  );
+  const ownWorkflows = workflowsBySourceId(pairs);
   const learned: Plan['learned'] = { references: new Map(), map: new Map() };
   const used = new Set<string>();
 
@@ -58,7 +66,7 @@ export function createResolver(wish: Wish, pairs: readonly Pair[], inventory: In
     const kind = kindOf(reference);
     const { id } = reference;
     const name = names.get(key) || reference.name;
-    const type = kind === 'credential' ? reference.key : undefined;
+    const type = (kind === 'credential' && reference.key) || undefined;
     const pool = pools[kind];
     const fits = (entry: Entry) => type === undefined || (entry.type ?? type) === type;
     const withId = (wanted = '') => [pool.byId.get(wanted) ?? []].flat().find(fits);
@@ -86,20 +94,18 @@ export function createResolver(wish: Wish, pairs: readonly Pair[], inventory: In
     const saved = ledger.map.get(key);
     const known =
       withId(saved) ?? onTrust(saved) ?? (isSame ? sameId : undefined) ?? (isOwnId ? onTrust(id) : undefined);
-    if (known) return { target: known };
+    const found = (target: Entry) => ({ target, ...(type && isPlaceholder(target.id) && loose('empty')) });
+    if (known) return found(known);
 
     // A file that is written by hand may give a name in place of the id.
     const namesakes = withName(name ?? id);
+    const only = namesakes.length === 1 ? namesakes[0] : undefined;
     // n8n binds a dangling credential to a namesake by itself.
-    if (names.get(key) === null)
-      return {
-        ...loose('dangling'),
-        target: type && namesakes.length === 1 ? namesakes[0] : undefined,
-      } as Resolution;
-    if (namesakes.length > 1) return loose('ambiguous', namesakes);
-    const [target] = namesakes;
-    if (!target) return loose(pool.complete ? 'missing' : 'unverified');
-    return { target, ...(type && isPlaceholder(target.id) && loose('empty')) };
+    if (names.get(key) === null) return { ...loose('dangling'), target: type ? only : undefined };
+    if (only) return found(only);
+    return namesakes.length > 1
+      ? loose('ambiguous', namesakes)
+      : loose(pool.complete ? 'missing' : 'unverified');
   }
 
   const resolved = new Map<string, Resolution>();
@@ -110,7 +116,7 @@ export function createResolver(wish: Wish, pairs: readonly Pair[], inventory: In
     resolved.set(question, resolution);
 
     const { target, problem } = resolution;
-    if (target && !problem && reference.id !== undefined) {
+    if (target && problem?.status !== 'dangling' && reference.id !== undefined) {
       if (target.id === reference.id) learned.references.set(key, target.name);
       else learned.map.set(key, target.id);
     }

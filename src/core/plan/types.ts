@@ -103,6 +103,8 @@ export interface Step extends Pair {
   document: NamedDocument;
   /** The parts of `current` that change, as `prepareUpdate` names them, and `tags`. */
   changed: string[];
+  /** Keys that differ, and that the server's API does not take. */
+  notStored?: string[];
   /** The version that goes live. */
   publish?: 'draft' | Graph | undefined;
   unpublish?: boolean;
