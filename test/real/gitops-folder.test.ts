@@ -1,0 +1,327 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { createUser } from '../support/cli.ts';
+import { faults, faultyProxy, nth } from '../support/faulty-proxy.ts';
+import { middle, newest, oldest, useN8n, versions } from '../support/n8n.ts';
+import { chain, node, set, uniqueName, webhook } from '../support/workflows.ts';
+
+const code = (text) =>
+  node('Code', 'code', 2, { jsCode: `const word = '${text}';\nreturn [{ json: { word } }];` });
+const manual = (name, text = 'one') =>
+  chain(name, [node('Start', 'manualTrigger', 1), code(text), { ...set('Off', {}), disabled: true }]);
+const answering = (name, text, settings) =>
+  chain(name, [webhook(name, { responseMode: 'lastNode' }), set('Answer', { text })], settings);
+const called = (name, text = 'one') =>
+  chain(name, [
+    node('Called', 'executeWorkflowTrigger', 1.1, { inputSource: 'passthrough' }),
+    set('Answer', { text }),
+  ]);
+const call = (value) =>
+  node('Call', 'executeWorkflow', 1.2, { workflowId: { __rl: true, mode: 'id', value }, options: {} });
+const calling = (name, callee) => chain(name, [webhook(name, { responseMode: 'lastNode' }), call(callee)]);
+
+function filesOf(folder) {
+  const names = readdirSync(folder, { recursive: true }).filter((name) =>
+    statSync(join(folder, name)).isFile(),
+  );
+  return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name), 'utf8')]));
+}
+
+describe.each(versions.filter((version) => version !== middle))('n8n %s', (version) => {
+  const n8n = useN8n(version);
+  const create = (workflow) => n8n.api('POST', '/workflows', workflow);
+  const stored = (id) => n8n.api('GET', `/workflows/${id}`);
+  const named = async (name) => (await n8n.api('GET', `/workflows?name=${name}`)).data;
+  const answer = async (path) =>
+    (await (await fetch(`${n8n.url}/webhook/${path}`, { method: 'POST' })).json()).text;
+
+  async function editOnServer(id, from, to) {
+    const { name, nodes, connections } = await stored(id);
+    const body = JSON.stringify({ name, nodes, connections, settings: { executionOrder: 'v1' } });
+    await n8n.api('PUT', `/workflows/${id}`, JSON.parse(body.replace(from, to)));
+  }
+
+  /** A user behind a proxy that sees every request. */
+  async function setUp(given) {
+    const proxy = given ?? (await faultyProxy(n8n));
+    const user = createUser(proxy.env);
+    const path = (name) => join(user.cwd, 'flows', name);
+    return {
+      ...user,
+      proxy,
+      path,
+      pull: (...args) => user.json(['workflows', 'pull', '--dir', 'flows', ...args]),
+      apply: (...args) => user.json(['workflows', 'apply', '--dir', 'flows', ...args]),
+      attempt: (verb, ...args) => user.run(['workflows', verb, '--dir', 'flows', ...args, '-o', 'json']),
+      edit: (name, from, to) => writeFileSync(path(name), readFileSync(path(name), 'utf8').replace(from, to)),
+      git: (...args) =>
+        execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], {
+          cwd: user.cwd,
+          env: user.env,
+          stdio: 'pipe',
+        }),
+      takeWrites: () => proxy.seen.splice(0).filter((route) => !/^(GET|OPTIONS)/.test(route)),
+    };
+  }
+
+  test('pulls are byte-identical, also after a run, and apply then writes nothing', async () => {
+    const user = await setUp();
+    const name = uniqueName('stable');
+    const { id } = await create({ ...answering(name, 'one'), staticData: { cursor: 7 } });
+    await user.json(['workflows', 'publish', id]);
+    await user.pull(id);
+    const first = filesOf(user.path(''));
+    expect(Object.keys(JSON.parse(first[`${name}.json`]))).toEqual([
+      'name',
+      'tags',
+      'settings',
+      'nodes',
+      'connections',
+    ]);
+
+    expect(await answer(name)).toBe('one');
+    user.takeWrites();
+    expect(await user.pull(id)).toMatchObject([{ status: 'unchanged' }]);
+    expect(user.proxy.seen).not.toContain(`GET /api/v1/workflows/${id}`);
+    await user.json(['workflows', 'pull', id, '--dir', 'other']);
+    expect(filesOf(user.path(''))).toEqual(first);
+    expect(filesOf(join(user.cwd, 'other'))).toEqual(first);
+    expect(await user.apply('--publish')).toMatchObject({ changes: [], unchanged: 1 });
+    expect(user.takeWrites()).toEqual([]);
+  });
+
+  test('a one-word edit is one line in a side file, and goes back as one update', async () => {
+    const user = await setUp();
+    const name = uniqueName('side');
+    const { id, nodes } = await create(manual(name));
+    await user.pull(id, '--format', 'yaml', '--side-files');
+    const { 'n8nctl.lock': _, ...before } = filesOf(user.path(''));
+    await editOnServer(id, "'one'", "'two'");
+    await user.pull(id);
+    const side = `${name}.files/code.js`;
+    expect(filesOf(user.path(''))).toMatchObject({ ...before, [side]: before[side].replace('one', 'two') });
+
+    user.edit(side, 'two', 'one');
+    const drift = await user.attempt('diff', '--exit-code');
+    expect(drift.code).toBe(1);
+    expect(drift.json).toMatchObject([{ id, differences: [{ node: 'Code', path: 'parameters.jsCode' }] }]);
+    await user.apply('--dry-run');
+    expect(user.takeWrites()).toEqual([]);
+    await user.apply();
+    expect(user.takeWrites()).toEqual([`PUT /api/v1/workflows/${id}`]);
+    expect((await stored(id)).nodes).toEqual(nodes);
+    expect((await user.attempt('diff', '--exit-code')).code).toBe(0);
+  });
+
+  test('an edit on the server is a conflict, also in a fresh checkout, and pull keeps local edits', async () => {
+    const user = await setUp();
+    const name = uniqueName('conflict');
+    const { id } = await create(manual(name));
+    await user.pull(id);
+    user.edit(`${name}.json`, "'one'", "'mine'");
+    expect(await user.pull(id)).toMatchObject([{ status: 'edited' }]);
+    await editOnServer(id, "'one'", "'theirs'");
+
+    const ci = await setUp(user.proxy);
+    cpSync(user.path(''), ci.path(''), { recursive: true });
+    const refused = await ci.attempt('apply');
+    expect(refused.code).toBe(4);
+    expect(refused.error).toMatchObject({
+      code: 'conflict',
+      message: expect.stringMatching(/- .*theirs.*\n.*\+ .*mine/),
+    });
+    expect((await user.attempt('pull', id)).error.code).toBe('conflict');
+    expect(readFileSync(user.path(`${name}.json`), 'utf8')).toContain('mine');
+    expect(user.takeWrites()).toEqual([]);
+
+    await ci.apply('--force');
+    expect(JSON.stringify(await stored(id))).toContain('mine');
+  });
+
+  test('git revert is no conflict, nor is a CI job that never commits the lock', async () => {
+    const user = await setUp();
+    const name = uniqueName('revert');
+    const { id } = await create(manual(name));
+    const commit = () => user.git('add', '-A') && user.git('commit', '-m', 'change');
+    async function deployFromClone() {
+      const ci = await setUp(user.proxy);
+      ci.git('clone', user.cwd, '.');
+      await ci.apply();
+      return /'(\w+)'/.exec((await stored(id)).nodes[1].parameters.jsCode)[1];
+    }
+    user.git('init');
+    await user.pull(id);
+    commit();
+    user.edit(`${name}.json`, "'one'", "'two'");
+    await user.apply();
+    commit();
+    user.git('revert', '--no-edit', 'HEAD');
+    expect(await deployFromClone()).toBe('one');
+
+    for (const word of ['three', 'four']) {
+      user.edit(`${name}.json`, /'\w+'/, `'${word}'`);
+      commit();
+      expect(await deployFromClone()).toBe(word);
+    }
+  });
+
+  test('a rename updates, and --prune deletes only what the folder manages', async () => {
+    const user = await setUp();
+    const [name, doomed] = [uniqueName('old'), uniqueName('doomed')];
+    const stranger = await create(manual(uniqueName('stranger')));
+    user.write(`flows/${name}.json`, manual(name));
+    user.write(`flows/${doomed}.json`, manual(doomed));
+    const { changes } = await user.apply();
+    const { id } = changes.find((change) => change.name === name);
+
+    user.edit(`${name}.json`, name, `${name}-new`);
+    renameSync(user.path(`${name}.json`), user.path('moved.json'));
+    rmSync(user.path(`${doomed}.json`));
+    expect((await user.apply()).changes).toMatchObject([{ id, actions: ['update'], detail: 'name' }]);
+    expect((await user.attempt('apply', '--prune')).error.code).toBe('confirmation_required');
+    expect((await user.apply('--prune', '--yes')).changes).toMatchObject([
+      { name: doomed, actions: ['delete'] },
+    ]);
+    expect(await named(doomed)).toEqual([]);
+    expect(await named(name)).toMatchObject([{ id, name: `${name}-new` }]);
+    expect((await stored(stranger.id)).id).toBe(stranger.id);
+  });
+
+  test('an interrupted apply says what was done, and the next one finishes the job', async () => {
+    const user = await setUp();
+    const prefix = uniqueName('cut');
+    user.write('flows/a.json', calling(`${prefix}-a`, `${prefix}-b`));
+    user.write('flows/b.json', called(`${prefix}-b`));
+    user.write('flows/c.json', manual(`${prefix}-c`));
+    user.proxy.failWhen(nth(/^POST \/api\/v1\/workflows$/, 3), faults.lostReply);
+    const cut = await user.attempt('apply');
+    expect(cut.code).toBe(7);
+    expect(cut.error.message).toContain(`Done before that: "${prefix}-b", "${prefix}-a".`);
+
+    user.proxy.heal();
+    await user.apply('--publish');
+    expect(await named(prefix)).toHaveLength(3);
+    expect(await answer(`${prefix}-a`)).toBe('one');
+
+    // On 1.x the callee is not published, and yet saving it changes what its caller does.
+    user.edit('b.json', '"one"', '"two"');
+    const saved = await user.attempt('apply');
+    expect(saved.code).toBe(version === oldest ? 4 : 0);
+    expect(await answer(`${prefix}-a`)).toBe('one');
+    await user.apply('--publish');
+    expect(await answer(`${prefix}-a`)).toBe('two');
+  });
+
+  test('workflows that name each other get real ids, and what n8n fills in causes no second write', async () => {
+    const user = await setUp();
+    const [a, b] = [uniqueName('a'), uniqueName('b')];
+    const credential = { name: uniqueName('key'), type: 'httpHeaderAuth', data: { name: 'a', value: 'b' } };
+    const { id: credentialId } = await n8n.api('POST', '/credentials', credential);
+    const fetching = node(
+      'Fetch',
+      'httpRequest',
+      4.2,
+      { url: 'http://127.0.0.1:9' },
+      { credentials: { httpHeaderAuth: credential.name } },
+    );
+    const bare = chain(a, [webhook(a), call(b), fetching], { binaryMode: 'separate' });
+    user.write('flows/a.json', { ...bare, nodes: bare.nodes.map(({ id, webhookId, ...rest }) => rest) });
+    user.write('flows/b.json', {
+      ...called(b),
+      settings: { callerPolicy: 'workflowsFromAList', callerIds: a },
+    });
+    await user.apply();
+
+    const [[first], [second]] = [await named(a), await named(b)];
+    expect(first.nodes[1].parameters.workflowId.value).toBe(second.id);
+    expect(first.nodes[2].credentials.httpHeaderAuth.id).toBe(credentialId);
+    expect(second.settings.callerIds).toBe(first.id);
+    rmSync(user.path('n8nctl.lock'));
+    expect((await user.apply()).changes).toEqual([]);
+  });
+
+  test('a validation error stops apply before the first write', async () => {
+    const user = await setUp();
+    user.write('flows/a.json', answering(uniqueName('good'), 'one'));
+    user.write('flows/b.json', answering(uniqueName('bad'), "={{ $('Nowhere').item.json.x }}"));
+    const refused = await user.attempt('apply', '--publish');
+    expect([refused.code, refused.error.code]).toEqual([1, 'invalid_workflow']);
+    user.edit('b.json', '"node": "Answer"', '"node": "Gone"');
+    expect((await user.attempt('apply')).error.code).toBe('invalid_workflow');
+    expect(user.takeWrites()).toEqual([]);
+  });
+
+  test('undo walks back through changes, settings included, and touches production only with --publish', async () => {
+    const user = await setUp();
+    const name = uniqueName('undo');
+    user.write('flows/a.json', answering(name, 'one'));
+    const [{ id }] = (await user.apply('--publish')).changes;
+    user.write('flows/a.json', { ...answering(name, 'two', { timezone: 'Asia/Tokyo' }), tags: ['undone'] });
+    await user.apply('--publish');
+    user.edit('a.json', '"two"', '"three"');
+    await user.apply('--publish');
+
+    const partial = await user.run(['workflows', 'undo', name]);
+    expect(partial.code).toBe(version === newest ? 0 : 4);
+    expect(await answer(name)).toBe('three');
+    await user.json(['workflows', 'undo', name, '--publish']);
+    expect(await answer(name)).toBe('two');
+    await user.json(['workflows', 'undo', name, '--publish']);
+    expect(await answer(name)).toBe('one');
+    const { settings, tags } = await stored(id);
+    expect([settings.timezone, tags]).toEqual([undefined, []]);
+    expect((await user.run(['workflows', 'undo', name])).code).toBe(3);
+
+    const snapshots = await user.json(['workflows', 'undo', name, '--list']);
+    expect(statSync(snapshots[0].path).mode & 0o777).toBe(0o600);
+    await user.json(['workflows', 'undo', name, '--snapshot', snapshots[0].id, '--publish']);
+    expect(await answer(name)).toBe('two');
+  });
+
+  test('undo brings a deleted workflow back, and points its callers at it when asked', async () => {
+    const user = await setUp();
+    const [caller, callee] = [uniqueName('caller'), uniqueName('callee')];
+    user.write('flows/a.json', calling(caller, callee));
+    user.write('flows/b.json', called(callee));
+    const [{ id: oldId }] = (await user.apply('--publish')).changes;
+    await user.json(['workflows', 'delete', callee, '--force', '--yes']);
+
+    const undone = await user.json(['workflows', 'undo', callee]);
+    expect(undone.callers).toMatchObject([{ name: caller }]);
+    expect((await stored(undone.id)).active).toBe(false);
+    await user.json(['workflows', 'undo', oldId, '--repoint', '--publish']);
+    expect(await named(callee)).toMatchObject([{ id: undone.id }]);
+    expect(await answer(caller)).toBe('one');
+    expect((await user.apply('--publish')).changes).toEqual([]);
+  });
+
+  test('no change is sent when its snapshot cannot be written', async () => {
+    const user = await setUp();
+    const name = uniqueName('nosnap');
+    await user.pull((await create(manual(name))).id);
+    user.edit(`${name}.json`, "'one'", "'two'");
+    writeFileSync(join(user.home, 'state', 'snapshots'), '');
+    expect((await user.attempt('apply')).error.message).toContain('no local copy could be saved');
+    expect(user.takeWrites()).toEqual([]);
+  });
+
+  test.runIf(version === newest)('descriptions travel, and versions compare', async () => {
+    const user = await setUp();
+    const name = uniqueName('versions');
+    user.write('flows/a.json', { ...answering(name, 'one'), description: 'First' });
+    const [{ id }] = (await user.apply('--publish')).changes;
+    const { versionId } = await stored(id);
+    user.edit('a.json', '"one"', '"two"');
+    user.edit('a.json', 'First', 'Second');
+    await user.apply();
+    expect((await stored(id)).description).toBe('Second');
+
+    const change = [{ differences: [{ node: 'Answer', before: 'one', after: 'two' }] }];
+    expect(await user.json(['workflows', 'diff', name])).toMatchObject(change);
+    await user.apply('--publish');
+    expect(await user.json(['workflows', 'diff', name])).toEqual([]);
+    expect(await user.json(['workflows', 'diff', name, '--from-version', versionId])).toMatchObject(change);
+  });
+});
