@@ -1,7 +1,7 @@
 import { defineHandler } from '../../core/command.ts';
 import type { Context } from '../../core/context.ts';
 import { CliError, ifFound } from '../../core/errors.ts';
-import { getExecution, getSettledExecution, waitForExecution } from '../../core/executions/fetch.ts';
+import { getExecution, waitForExecution } from '../../core/executions/fetch.ts';
 import { ignoreHidden } from '../../core/executions/list.ts';
 import { type RunReport, reportOf, verdictOf } from '../../core/executions/report.ts';
 import { type Execution, isOver } from '../../core/executions/types.ts';
@@ -34,14 +34,6 @@ export async function conclude(
   if (verdict) ctx.exitAs(verdict);
   return report;
 }
-
-export const get = defineHandler({
-  async run({ id }: { id: string }, ctx) {
-    const n8n = await ctx.n8n();
-    return describe(n8n, await getSettledExecution(n8n, id));
-  },
-  ...shown,
-});
 
 export const wait = defineHandler({
   async run(input: WaitInput, ctx) {

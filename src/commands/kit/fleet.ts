@@ -7,6 +7,22 @@ import { gather } from '../../core/streams.ts';
 
 type Rows = Iterable<object> | AsyncIterable<object>;
 
+function reportFailures(failures: Map<string, CliError>, areAll: boolean, ctx: Context): void {
+  const errors = [...failures.values()];
+  // The same complaint from everywhere is about the command line.
+  if (areAll && errors.every(({ kind, message }) => kind === 'usage' && message === errors[0]?.message))
+    throw errors[0];
+  const isNowhere = areAll && errors.every(({ kind }) => kind === 'not_found');
+  for (const [alias, { kind, message, hint }] of failures) {
+    // A workflow or tag that a filter names need not be on every instance.
+    if (kind === 'not_found' && !isNowhere) ctx.ui.note(message);
+    else {
+      ctx.ui.warn(`${alias} is left out: ${message} ${hint}`);
+      ctx.exitAs(kind);
+    }
+  }
+}
+
 /** The same list from every registered instance at once. One that fails is reported beside the rest. */
 export function onEveryInstance(handler: Handler): Handler {
   async function rowsOf(instance: string, input: never, ctx: Context): Promise<object[] | CliError> {
@@ -40,15 +56,14 @@ export function onEveryInstance(handler: Handler): Handler {
     if (instances.length === 0) throw noInstance();
 
     const pending = instances.map(({ alias }) => ({ alias, rows: rowsOf(alias, input, ctx) }));
+    const failures = new Map<string, CliError>();
     for (const { alias, rows } of pending) {
       const found = await rows;
       if (!(found instanceof CliError)) yield* found;
       else if (found.kind === 'cancelled') throw found;
-      else {
-        ctx.ui.warn(`${alias} is left out: ${found.message} ${found.hint}`);
-        ctx.exitAs(found.kind);
-      }
+      else failures.set(alias, found);
     }
+    reportFailures(failures, failures.size === instances.length, ctx);
   }
 
   const own = handler.columns?.filter(({ key }) => key !== 'instance');

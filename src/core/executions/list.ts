@@ -69,7 +69,7 @@ export function workflowNamer(n8n: N8n, known: readonly Workflow[] = []) {
     await Promise.all(ids.map((id) => ask(id).catch(ignoreHidden)));
   }
 
-  return async <T extends Execution>(executions: readonly T[]) => {
+  return async <T extends { workflowId: string }>(executions: readonly T[]) => {
     const unknown = [...new Set(executions.map(({ workflowId }) => workflowId))].filter(
       (id) => id && !names.has(id),
     );

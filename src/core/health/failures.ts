@@ -47,10 +47,10 @@ export function incidentOf(execution: Execution, failure: Failure): Incident {
 function timeoutOf(execution: Execution, inventory: Inventory): Failure | undefined {
   const failure = failureOf(execution);
   if (!failure || /timed? ?out/i.test(failure.message)) return failure;
-  // Older servers store no cause, but cancel it as the limit passes.
+  // n8n may store no cause, or call it a manual stop. Only a run that has waited lives long past its limit.
   const limitMs = Number(inventory.get(execution.workflowId)?.settings?.executionTimeout) * 1000;
   const overrunMs = (durationOf(execution) ?? 0) - limitMs;
-  return limitMs > 0 && overrunMs > -500 && overrunMs < 10_000 && !execution.data?.resultData?.error
+  return limitMs > 0 && overrunMs > -500 && overrunMs < 60_000
     ? { node: failure.node, message: 'The execution ran out of time.', description: null }
     : undefined;
 }

@@ -1,18 +1,15 @@
 import { headerOf } from '../http/transport.ts';
-import { keyExpiry } from '../instances/instance.ts';
 import type { N8n } from '../n8n/client.ts';
 import { replyJson } from '../n8n/replies.ts';
-import { formatAge } from '../time.ts';
 import { checkFailures } from './failures.ts';
 import { type Checkup, commandOn, type Finding, finding } from './finding.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
+import { checkKey } from './key.ts';
 import { findingKinds } from './kinds.ts';
 import { checkReferences } from './references.ts';
 import { checkSchedules } from './schedules.ts';
 import { checkStuck } from './stuck.ts';
 import { checkWebhooks } from './webhooks.ts';
-
-const keyWarningMs = 14 * 86_400_000;
 
 export interface HealthOptions {
   /** The start of the window for failures, given the server's time. */
@@ -32,17 +29,6 @@ async function serverTime(n8n: N8n): Promise<number> {
   const stated = Date.parse(headerOf(reply, 'date') ?? '');
   // The header counts whole seconds, so our own clock is the better one unless it is off.
   return Math.abs(stated - Date.now()) > 5000 ? stated : Date.now();
-}
-
-export function checkKey({ instance }: N8n, now: number): Finding[] {
-  const expiry = keyExpiry(instance.apiKey);
-  if (!expiry || expiry.getTime() - now > keyWarningMs) return [];
-  const place = instance.registered
-    ? `\`n8nctl instances update ${instance.alias} --api-key-stdin\``
-    : 'N8N_API_KEY';
-  const cause = `The API key expires ${formatAge(expiry.toISOString(), now)}, on ${expiry.toISOString().slice(0, 10)}.`;
-  const hint = `Create a key under Settings > n8n API, and give it to ${place}.`;
-  return [finding(instance.alias, null, { kind: 'key', cause, hint })];
 }
 
 const checkDrafts = (checkup: Checkup, inventory: Inventory): Finding[] =>

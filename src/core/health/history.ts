@@ -7,14 +7,19 @@ import { type Checkup, parallelReads } from './finding.ts';
 import type { Inventory } from './inventory.ts';
 import { telltaleRuns } from './rhythm.ts';
 
-/** What the stored executions say about the schedules. */
-export interface History {
-  /** By workflow, the start times of its newest triggered runs. One that is still queued counts as now. */
-  starts: Map<string, number[]>;
-  /** Whether a success was kept that only the instance's own setting can have kept. */
+/** What the executions read so far show about which ones n8n keeps. */
+export interface Retention {
+  /** A success was kept that only the instance's own setting can have kept. */
   savesSuccesses: boolean;
   /** Pruning has not reached this time. */
   keptSince: number;
+}
+
+export interface History {
+  /** By workflow, the start times of its newest triggered runs. One that is still queued counts as now. */
+  starts: Map<string, number[]>;
+  /** Reads on until the executions reach back to this time, or end. */
+  retentionAt(time: number): Promise<Retention>;
 }
 
 /**
@@ -26,23 +31,28 @@ export async function readHistory(
   inventory: Inventory,
   dueSince: ReadonlyMap<string, number>,
 ): Promise<History> {
-  const history: History = { starts: new Map(), savesSuccesses: false, keptSince: now };
-  const startOf = ({ startedAt }: Execution) => (startedAt ? Date.parse(startedAt) : now);
+  const starts = new Map<string, number[]>();
+  const retention: Retention = { savesSuccesses: false, keptSince: now };
   const open = new Set(dueSince.keys());
+  const startOf = ({ startedAt }: Execution) => (startedAt ? Date.parse(startedAt) : now);
+
+  function learnRetention(execution: Execution): void {
+    const setting = inventory.get(execution.workflowId)?.settings?.saveDataSuccessExecution;
+    retention.savesSuccesses ||= execution.status === 'success' && setting !== 'all' && !isTrial(execution);
+    if (isOver(execution)) retention.keptSince = Math.min(retention.keptSince, startOf(execution));
+  }
 
   function record(execution: Execution): void {
-    const { workflowId, status, mode } = execution;
-    const setting = inventory.get(workflowId)?.settings?.saveDataSuccessExecution;
-    history.savesSuccesses ||= status === 'success' && setting !== 'all' && !isTrial(execution);
-    if (isOver(execution)) history.keptSince = Math.min(history.keptSince, startOf(execution));
+    learnRetention(execution);
+    const { workflowId, mode } = execution;
     if (mode !== 'trigger' || !open.has(workflowId)) return;
-    const starts = history.starts.get(workflowId) ?? [];
-    history.starts.set(workflowId, starts);
-    if (starts.push(startOf(execution)) === telltaleRuns) open.delete(workflowId);
+    const own = starts.get(workflowId) ?? [];
+    starts.set(workflowId, own);
+    if (own.push(startOf(execution)) === telltaleRuns) open.delete(workflowId);
   }
 
   async function readOwn(workflowId: string): Promise<void> {
-    history.starts.delete(workflowId);
+    starts.delete(workflowId);
     let read = 0;
     for await (const execution of listExecutions(n8n, { workflowId })) {
       record(execution);
@@ -52,12 +62,23 @@ export async function readHistory(
     }
   }
 
-  let read = 0;
-  for await (const execution of listExecutions(n8n)) {
-    record(execution);
-    if (++read % largestPage !== 0 || open.size > read / largestPage) continue;
+  const all = listExecutions(n8n);
+  for (let read = 1; ; read++) {
+    const { done, value } = await all.next();
+    if (done) break;
+    record(value);
+    if (read % largestPage !== 0 || open.size > read / largestPage) continue;
     await pLimit(parallelReads).map([...open], readOwn);
     break;
   }
-  return history;
+
+  async function retentionAt(time: number): Promise<Retention> {
+    while (retention.keptSince > time) {
+      const { done, value } = await all.next();
+      if (done) break;
+      learnRetention(value);
+    }
+    return retention;
+  }
+  return { starts, retentionAt };
 }

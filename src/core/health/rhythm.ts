@@ -1,5 +1,5 @@
 import { Cron } from 'croner';
-import { isObject, type JsonObject, valueAt } from '../json.ts';
+import { canonicalJson, isObject, type JsonObject, valueAt } from '../json.ts';
 import type { WorkflowNode } from '../workflows/types.ts';
 
 const minute = 60_000;
@@ -114,7 +114,9 @@ export function rhythmsOf({ type, parameters = {} }: WorkflowNode, at: number): 
   const rules = type.endsWith('.cron')
     ? listAt('triggerTimes.item', []).map(ruleOfCronTime)
     : listAt('rule.interval', {});
-  return rules.map((rule) => (JSON.stringify(rule).includes('{{') ? undefined : ruleRhythm(rule, at)));
+  // A rule that is there twice is meant once, and its second run is a doubled one.
+  const distinct = new Map(rules.map((rule) => [canonicalJson(rule), rule]));
+  return [...distinct].map(([text, rule]) => (text.includes('{{') ? undefined : ruleRhythm(rule, at)));
 }
 
 /** Enough runs to see that a schedule fires three times over. */

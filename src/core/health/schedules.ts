@@ -69,8 +69,9 @@ async function neverRegistered(checkup: Checkup, workflow: Outline): Promise<Ver
 async function blindSpot({ n8n }: Checkup, { workflow, dueSince }: Schedule, history: History) {
   const { saveDataSuccessExecution: successes, saveDataErrorExecution: errors } = workflow.settings ?? {};
   if (successes === 'none' || errors === 'none') return 'its runs are not saved';
-  if (successes !== 'all' && !history.savesSuccesses) return 'this instance may not save successful runs';
-  if (history.keptSince > dueSince) return 'no execution from that long ago is kept';
+  const { savesSuccesses, keptSince } = await history.retentionAt(dueSince);
+  if (successes !== 'all' && !savesSuccesses) return 'this instance may not save successful runs';
+  if (keptSince > dueSince) return 'no execution from that long ago is kept';
   if (workflow.waits && !(await listsEveryStatus(n8n))) return 'this n8n does not list waiting runs';
   return undefined;
 }
@@ -99,7 +100,7 @@ async function judgeRuns(checkup: Checkup, schedule: Schedule, history: History)
       kind: 'schedule',
       cause,
       lastAt,
-      hint: `${hint} Check that only one main n8n uses the database.`,
+      hint: 'Look for a repeated rule, and for a second main n8n on the database. If there is neither, restart n8n.',
     };
   }
   if (live.time > dueSince) return undefined;
@@ -109,8 +110,14 @@ async function judgeRuns(checkup: Checkup, schedule: Schedule, history: History)
   if (obstacle) {
     return cannotTell(`the schedule of "${workflow.name}" runs: ${obstacle}`, 'Check its effects instead.');
   }
-  const silence = formatDuration(checkup.now - Math.max(last, live.time, history.keptSince));
-  return { kind: 'schedule', cause: `Overdue. It has not run for ${silence}.`, lastAt, hint };
+  const { keptSince } = await history.retentionAt(dueSince);
+  const silence = formatDuration(checkup.now - Math.max(last, live.time, keptSince));
+  return {
+    kind: 'schedule',
+    cause: `Overdue. It has not run for ${lastAt ? '' : 'at least '}${silence}.`,
+    lastAt,
+    hint,
+  };
 }
 
 export async function checkSchedules(checkup: Checkup, inventory: Inventory): Promise<Finding[]> {

@@ -13,7 +13,7 @@ export async function checkStuck(checkup: Checkup, pending: Promise<Inventory>):
   const [running, waiting, queued, inventory] = await Promise.all([
     listOpen(n8n, 'running', { before }),
     listOpen(n8n, 'waiting'),
-    listOpen(n8n, 'new', { before }),
+    listOpen(n8n, 'new', { before, mostUnlisted: 20 }),
     pending,
   ]);
 
