@@ -139,6 +139,19 @@ test('only a real edit on the server is a conflict', () => {
   expect(outcome(renamed, { ledger: emptyLedger(), asked: [['a', 'A']] })).toEqual(['update']);
 });
 
+test('a run that was cut off between the content and the tags can be finished', () => {
+  const base = { ...flow('a'), id: 'A', tags: [] };
+  const file = { ...flow('a', [set('New', {})]), tags: ['new'] };
+  const cutOff = { ...file, id: 'A', tags: [] };
+  expect(plan([want(file)], { stored: [cutOff], ledger: linked(base) })).toMatchObject({
+    blockers: [],
+    steps: [{ changed: ['tags'] }],
+  });
+  expect(
+    codes(plan([want(file)], { stored: [{ ...cutOff, tags: [{ name: 'theirs' }] }], ledger: linked(base) })),
+  ).toEqual(['conflict']);
+});
+
 test('--prune refuses a workflow that is still called, or was edited on the server', () => {
   const callee = { ...flow('callee'), id: 'X' };
   const options = { ledger: linked(callee), prune: () => false };

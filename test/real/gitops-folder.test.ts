@@ -295,6 +295,11 @@ describe.each(versions.filter((version) => version !== middle))('n8n %s', (versi
     expect(await named(callee)).toMatchObject([{ id: undone.id }]);
     expect(await answer(caller)).toBe('one');
     expect((await user.apply('--publish')).changes).toEqual([]);
+
+    // Its webhook has been called, which is when n8n remembers the path longest.
+    await user.json(['workflows', 'delete', caller, '--yes']);
+    await user.json(['workflows', 'undo', caller, '--publish']);
+    expect(await answer(caller)).toBe('one');
   });
 
   test('no change is sent when its snapshot cannot be written', async () => {

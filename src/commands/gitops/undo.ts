@@ -12,6 +12,7 @@ import { count, someOf } from '../../core/text.ts';
 import { formatAge } from '../../core/time.ts';
 import type { Column, Screen } from '../../core/view.ts';
 import { owningProject } from '../../core/workflows/create.ts';
+import { diffWorkflows } from '../../core/workflows/diff.ts';
 import { findWorkflow, getWorkflow, workflowKind } from '../../core/workflows/lookup.ts';
 import { callersOf } from '../../core/workflows/remove.ts';
 import {
@@ -135,7 +136,10 @@ export async function run(input: Input, ctx: Context): Promise<Undone | Summary[
 
   const callers = current?.id === was.id ? [] : await callersOf(n8n, [was.id]);
   const repointed = await agreedCallers(ctx, n8n, callers, input);
-  const workflows = [was, ...repointed].map(asItWas);
+  // Pointing callers at a workflow that came back earlier must not take back what was done to it since.
+  const hasMovedOn =
+    input.repoint && current && current.id !== was.id && diffWorkflows(current, was).length > 0;
+  const workflows = [hasMovedOn ? { ...current, id: was.id } : was, ...repointed].map(asItWas);
   const ledger = emptyLedger();
   const { publish, allowLoss } = input;
   const asked = [[was.id, current?.id ?? 'new'] as const];

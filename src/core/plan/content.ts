@@ -5,7 +5,7 @@ import { tagNamesOf } from '../workflows/payload.ts';
 import { prepareUpdate } from '../workflows/prepare.ts';
 import { referencesOf, remapReferences } from '../workflows/references.ts';
 import type { Graph, Workflow, WorkflowDocument, WorkflowNode } from '../workflows/types.ts';
-import { fingerprint, withoutTags } from './identity.ts';
+import { fingerprint, halvesOf } from './identity.ts';
 import type { Resolver } from './resolve.ts';
 import type { Actual, Blocker, NamedDocument, Pair, Step, Wish } from './types.ts';
 
@@ -77,11 +77,14 @@ function isSettled({ wanted, current, link }: Pair, resolver: Resolver): boolean
   });
 }
 
-/** Whether the stored workflow holds an edit that its source has never seen. */
-export function hasDrifted(current: Workflow, base: string, wish: Wish, withTags = true): boolean {
-  const compared = withTags ? (print: string) => print : withoutTags;
-  const seen = [base, ...(wish.written?.get(current.id) ?? [])];
-  return !seen.map(compared).includes(compared(fingerprint(current)));
+/** Which halves of the stored workflow hold an edit that its source has never seen. */
+export function driftOf(current: Workflow, base: string, wish: Wish): { content: boolean; tags: boolean } {
+  const seen = [base, ...(wish.written?.get(current.id) ?? [])].map(halvesOf);
+  const now = halvesOf(fingerprint(current));
+  return {
+    content: seen.every(({ content }) => content !== now.content),
+    tags: seen.every(({ tags }) => tags !== now.tags),
+  };
 }
 
 export const conflictOver = (current: Workflow, wanted: Pair['wanted'] | undefined): Blocker => ({
@@ -104,16 +107,15 @@ export function planContent(
   if (!current || isSettled(pair, resolver)) return { step };
 
   const { changed, notStored } = compare(current, step.document, actual);
-  const ownsTags = Array.isArray(wanted.document.tags) && !wanted.promoted;
+  // The two are written apart, so an interrupted run may have left one of them done.
+  const drift = link && changed.length > 0 ? driftOf(current, link.base, wish) : undefined;
+  const overwrites = changed.some((part) =>
+    part === 'tags' ? drift?.tags && !wanted.promoted : drift?.content,
+  );
   const isKnownVersion = (earlier: WorkflowDocument) =>
     compare(current, withStoredCredentialNames(remapped(earlier, resolver), current), actual).changed
       .length === 0;
-  const isSafe =
-    changed.length === 0 ||
-    wish.force ||
-    !link ||
-    !hasDrifted(current, link.base, wish, ownsTags) ||
-    wanted.earlier?.some(isKnownVersion);
+  const isSafe = !overwrites || wish.force || wanted.earlier?.some(isKnownVersion);
   if (isSafe) return { step: { ...step, changed, notStored } };
 
   const differences = differencesOf(step);

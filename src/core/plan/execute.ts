@@ -3,6 +3,7 @@ import type { N8n } from '../n8n/client.ts';
 import { label } from '../n8n/named.ts';
 import { withProgress } from '../surroundings.ts';
 import { ensureTags, setWorkflowTags } from '../tags.ts';
+import { contentHash } from '../workflows/content.ts';
 import { createWorkflow } from '../workflows/create.ts';
 import { type Difference, diffWorkflows } from '../workflows/diff.ts';
 import { getWorkflow } from '../workflows/lookup.ts';
@@ -13,7 +14,7 @@ import { deleteWorkflow, setArchived } from '../workflows/remove.ts';
 import { type Action, beginChange, markCreated } from '../workflows/snapshots.ts';
 import type { Workflow, WorkflowDocument } from '../workflows/types.ts';
 import { updateWorkflow } from '../workflows/update.ts';
-import { fingerprint, isPlaceholder, withoutTags } from './identity.ts';
+import { fingerprint, isPlaceholder } from './identity.ts';
 import { hasWork } from './plan.ts';
 import { calleeIds, released, writesContent } from './release.ts';
 import { targetOf } from './resolve.ts';
@@ -61,7 +62,7 @@ const conflict = (message: string) =>
 async function unchangedSincePlan(n8n: N8n, planned: Workflow): Promise<Workflow> {
   const fresh = await getWorkflow(n8n, planned.id);
   const seen = { description: fresh.description, ...planned };
-  if (withoutTags(fingerprint(fresh)) === withoutTags(fingerprint(seen))) return fresh;
+  if (contentHash(fresh) === contentHash(seen)) return fresh;
   throw conflict(`${label(fresh)} was changed on the server while this command ran.`);
 }
 

@@ -21,7 +21,10 @@ export function fingerprint(workflow: Workflow): string {
   return known;
 }
 
-export const withoutTags = (print: string): string => print.replace(/-.*/, '');
+export function halvesOf(print: string): { content: string | undefined; tags: string | undefined } {
+  const [content, tags] = print.split('-');
+  return { content, tags };
+}
 
 /** Whether n8n drew this id at random. Old instances counted from 1, so their ids meet by chance. */
 export const isUniqueId = (id: string): boolean => /^([A-Za-z\d]{16}|[\w-]{21}|[\da-f-]{36})$/.test(id);

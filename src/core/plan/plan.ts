@@ -10,7 +10,7 @@ import { calleesFirst, referencesOf } from '../workflows/references.ts';
 import type { Workflow } from '../workflows/types.ts';
 import { refuseUnsafeUpdate } from '../workflows/update.ts';
 import { liveGraph } from '../workflows/versions.ts';
-import { conflictOver, hasDrifted, planContent } from './content.ts';
+import { conflictOver, driftOf, planContent } from './content.ts';
 import { answersTo } from './match.ts';
 import {
   calleeIds,
@@ -137,7 +137,7 @@ function planDeletions(steps: readonly Step[], wish: Wish, actual: Actual) {
 
   const edited = deletions.filter((workflow) => {
     const link = links.get(workflow.id);
-    return link && hasDrifted(workflow, link.base, wish);
+    return link && driftOf(workflow, link.base, wish).content;
   });
   const stillLive = actual.workflows.filter(({ id }) => !doomed.has(id) && !kept.get(id)?.publish);
   const callers = [
