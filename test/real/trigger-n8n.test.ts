@@ -34,8 +34,10 @@ test('real cron runs the exported line, which runs a workflow', async () => {
   const { text } = await hub.json('export', '--to', 'crontab');
   mkdirSync(hub.path('crontabs'));
   writeFileSync(hub.path(`crontabs/${userInfo().username}`), `${text}\n`);
-  const cron = start('/bin/busybox', ['crond', '-f', '-L', '/dev/null', '-c', hub.path('crontabs')], {
-    env: {},
+  // crond keeps files in /run, so it gets one of its own. Like any cron it needs root.
+  const script = 'mount -t tmpfs none /run && exec /bin/busybox crond -f -L /dev/null -c "$0"';
+  const cron = start('unshare', ['--mount', 'sh', '-c', script, hub.path('crontabs')], {
+    env: { PATH: '/usr/bin:/bin' },
   });
   onTestFinished(() => kill(cron, 'SIGKILL'));
 
