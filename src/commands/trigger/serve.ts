@@ -17,8 +17,8 @@ interface ServeInput {
   config: string | undefined;
 }
 
-async function openConsole({ config, consolePort: port }: ServeInput, ctx: Context) {
-  const web = await (await import('../console/server.ts')).startConsole(ctx, { config, port });
+async function openConsole({ config, consolePort: port, drainTimeout: drainMs }: ServeInput, ctx: Context) {
+  const web = await (await import('../console/server.ts')).startConsole(ctx, { config, port, drainMs });
   ctx.ui.note(`The console is at ${web.url} (keep that URL to yourself).`);
   return web;
 }
