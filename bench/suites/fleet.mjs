@@ -78,7 +78,7 @@ export async function run() {
   const official = [process.execPath, join(peer('@n8n/cli', '0.15.0'), 'bin/n8n-cli.mjs')];
 
   const failing = await n8n.api('POST', '/workflows', failingWorkflow);
-  execFileSync(n8nctl[0], [n8nctl[1], 'workflows', 'publish', failing.id], { env });
+  execFileSync(n8nctl[0], [n8nctl[1], 'workflows', 'publish', failing.id, '-q'], { env });
   spawnSync(n8nctl[0], [n8nctl[1], 'workflows', 'run', failing.id], { env });
 
   const health = { ...ours('health', '-o', 'json'), exitCode: 1 };
