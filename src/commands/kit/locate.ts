@@ -47,8 +47,10 @@ export interface AliasedTree extends CommandTree {
 }
 
 /** `n8nctl help workflows run` is `n8nctl --help workflows run`. */
-export const withHelpFlag = (argv: readonly string[]): readonly string[] =>
-  argv[0] === 'help' ? argv.with(0, '--help') : argv;
+export function withHelpFlag(argv: readonly string[]): readonly string[] {
+  const first = nextWordIndex(argv);
+  return argv[first] === 'help' ? ['--help', ...argv.toSpliced(first, 1)] : argv;
+}
 
 interface Reached extends Located {
   /** The words that were read to get here, with an alias expanded. */
