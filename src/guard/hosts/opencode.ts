@@ -114,14 +114,32 @@ function plan(setup: Setup) {
   ];
 }
 
+/** An agent's own rules come after all others. */
+function allowsWrites(permission: unknown): boolean {
+  const lastFor = (rules: unknown, text: string) =>
+    isObject(rules) ? Object.entries(rules).findLast(([glob]) => matches(glob, text))?.[1] : rules;
+  return lastFor(lastFor(permission, 'bash'), askingCommand) === 'allow';
+}
+
 function inspect(place: Place): Finding[] {
   const path = openCodeConfig(place);
-  const { permission } = readSettings(path);
-  const entries = Object.entries(isObject(permission) ? permission : {});
-  const [key, value] = entries.findLast(([glob]) => matches(glob, 'bash')) ?? [];
-  if (value !== 'allow') return [];
-  const detail = `In ${path}, "${key}": "allow" overrides the shell rules, so writes may run unasked.`;
-  return [{ check: 'loaded', status: 'failed', detail, hint: 'Move it to the top of "permission".' }];
+  const { permission, agent } = readSettings(path);
+  const overrides = (what: string, hint: string): Finding => ({
+    check: 'loaded',
+    status: 'failed',
+    detail: `In ${path}, ${what} overrides the shell rules, so writes may run unasked.`,
+    hint,
+  });
+  const entriesOf = (section: unknown) => Object.entries(isObject(section) ? section : {});
+  const [key, value] = entriesOf(permission).findLast(([glob]) => matches(glob, 'bash')) ?? [];
+  return [
+    ...(value === 'allow' ? [overrides(`"${key}": "allow"`, 'Move it to the top of "permission".')] : []),
+    ...entriesOf(agent)
+      .filter(([, settings]) => allowsWrites(valueAt(settings, 'permission')))
+      .map(([name]) =>
+        overrides(`the agent "${name}"`, `End its "bash" rules with "${askingCommand}": "ask".`),
+      ),
+  ];
 }
 
 export const openCode: Host = {
