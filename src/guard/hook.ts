@@ -1,5 +1,6 @@
 import { CliError } from '../core/errors.ts';
 import { isObject, tryParseJson } from '../core/json.ts';
+import { shellWord } from '../core/text.ts';
 import { classifyLine, classifyTool, type Guard } from './classify.ts';
 import type { HostName } from './hosts/names.ts';
 import type { Verdict } from './policy.ts';
@@ -39,6 +40,8 @@ function verdictOn(payload: string, host: HostName, guard: Guard): Verdict | und
     if (!/^(bash|shell)$/i.test(name)) return undefined;
     throw new CliError('usage', 'The shell call has no command.', 'It is expected in tool_input.command.');
   }
+  // Codex has no rules for files, and offers its patch tool as a shell command too.
+  if (name === 'apply_patch') return classifyLine(`${name} ${shellWord(command)}`, guard);
   const ruling = classifyLine(command, guard);
   return ruling && host === 'codex'
     ? forCodex(ruling, ruling.isLiteral === true && isPlainLine(command))

@@ -52,6 +52,17 @@ function worstInput(spec: Spec, reading: Reading, args: string[], read: ReadArgu
   );
 }
 
+/**
+ * Whether this is a write to a named thing, as in `update $ID --file $FILE`, in which each unquoted variable
+ * stands where one value belongs. The user is asked anyway, and n8nctl itself would refuse a destructive flag.
+ */
+function fillsValuesOnly(spec: Spec, { input, unknownFlags, extraWords }: Reading): boolean {
+  const subjects = Object.entries(spec.input).filter(([, field]) => field.positional);
+  const later = subjects.flatMap(([key]) => [input[key] ?? []].flat().slice(1).map(String));
+  const hasSubject = subjects.some(([, field]) => field.required || field.type !== 'list');
+  return hasSubject && ![...unknownFlags, ...extraWords, ...later].some(isUnknown);
+}
+
 /** The verdict on one start of n8nctl; undefined where it runs no command. */
 export function judgeInvocation(
   { args, how }: Invocation,
@@ -78,7 +89,10 @@ export function judgeInvocation(
 
   const dryRun = globals.dryRun === true;
   const stated = judge({ spec, input: namedInput(spec, reading), dryRun }, policy);
-  const worst = judge({ spec, input: worstInput(spec, reading, args, read), dryRun }, policy);
+  const isSettled = stated.decision === 'ask' && fillsValuesOnly(spec, reading);
+  const worst = isSettled
+    ? stated
+    : judge({ spec, input: worstInput(spec, reading, args, read), dryRun }, policy);
   if (worst.decision === 'deny' && stated.decision !== 'deny') {
     return undecidable(`a variable or substitution could add a flag to \`${commandName(spec)}\``);
   }

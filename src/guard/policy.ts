@@ -3,6 +3,7 @@ import {
   type Effect,
   effectOf,
   exceeds,
+  flagName,
   isPeopleOnly,
   type RawInput,
   type Spec,
@@ -32,14 +33,28 @@ export function agentPolicyOf(env: Env): AgentPolicy | undefined {
   return value === 'default' ? 'default' : 'all-writes';
 }
 
+/** Names the flag or argument that makes `holds` true, so that the caller knows what to leave out. */
+function causeOf(spec: Spec, input: RawInput, holds: (input: RawInput) => boolean): string {
+  const found = Object.entries(spec.input).find(([key]) => holds({ [key]: input[key] }));
+  if (!found || holds({})) return '';
+  const [key, field] = found;
+  if (field.raisesUnless) return `, since its ${key} is not ${field.raisesUnless.join(' or ')}`;
+  return `, because of ${flagName(key, field)}`;
+}
+
 /** What an agent under this policy may do with the call. */
 export function judge({ spec, input, dryRun }: Call, policy: AgentPolicy): Verdict {
   const command = `\`n8nctl ${commandName(spec)}\``;
-  if (isPeopleOnly(spec, input))
-    return { decision: 'deny', reason: `This use of ${command} is for people only.` };
+  if (isPeopleOnly(spec, input)) {
+    const cause = causeOf(spec, input, (only) => isPeopleOnly(spec, only));
+    return { decision: 'deny', reason: `This use of ${command} is for people only${cause}.` };
+  }
   const effect = dryRun ? 'read' : effectOf(spec, input);
   if (effect === 'read') return { decision: 'allow', reason: `${command} only reads.` };
-  if (effect === 'destructive') return { decision: 'deny', reason: `This use of ${command} is destructive.` };
+  if (effect === 'destructive') {
+    const cause = causeOf(spec, input, (only) => effectOf(spec, only) === effect);
+    return { decision: 'deny', reason: `This use of ${command} is destructive${cause}.` };
+  }
   return { decision: policy === 'all-writes' ? 'deny' : 'ask', reason: `${command} changes something.` };
 }
 

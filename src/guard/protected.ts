@@ -1,12 +1,28 @@
 import { homedir } from 'node:os';
-import { resolve, sep } from 'node:path';
+import { posix, resolve, sep } from 'node:path';
 import type { FileUse } from './shell/scope.ts';
-import { isUnknown } from './shell/text.ts';
+import { isUnknown, unknown } from './shell/text.ts';
 
 const guardFile =
   /(^|\/)(n8nctl-guard\.(sh|js)|n8nctl\.rules|opencode\.jsonc?|\.claude\/settings(\.local)?\.json|\.codex\/(hooks\.json|config\.toml))$/;
 const guardFolder =
   /(^|\/)(\.claude(\/hooks)?|\.codex(\/hooks|\/rules)?|\.opencode(\/plugins)?)(\/\uE000?)?$/;
+
+/** For a glob or a variable in a host's own folder, as in `.claude/*.json`. */
+function mayMatchGuardFile(path: string): boolean {
+  const [start = '', ...others] = posix.basename(path).split(unknown);
+  const end = others.at(-1);
+  if (end === undefined || !guardFolder.test(posix.dirname(path))) return false;
+  const names = [
+    'settings.json',
+    'hooks.json',
+    'config.toml',
+    'n8nctl-guard.sh',
+    'n8nctl-guard.js',
+    'n8nctl.rules',
+  ];
+  return names.some((name) => name.startsWith(start) && name.endsWith(end));
+}
 
 /** The path from n8nctl's configuration folder on: empty for the folder, undefined for a place outside it. */
 function withinConfig(path: string, config: string): string | undefined {
@@ -21,15 +37,14 @@ function withinConfig(path: string, config: string): string | undefined {
 
 /** Why an agent must not use this file in this way, if it must not. */
 export function fileObjection({ path, access }: FileUse, config: string): string | undefined {
-  const isProse = /^[^~/\uE000].*\s/s.test(path);
-  if (isProse) return undefined;
   const own = withinConfig(path, config);
   if (own !== undefined && (own === '' || own.startsWith('instances.json') || isUnknown(own.charAt(0)))) {
-    return 'This line reaches the file that holds the API keys. `n8nctl instances list` shows the instances.';
+    return 'This call reaches the file that holds the API keys. `n8nctl instances list` shows the instances.';
   }
-  const isSetting = /^(triggers\.yaml|aliases\.json)$/.test(own ?? '') || guardFile.test(path);
+  const isSetting =
+    /^(triggers\.yaml|aliases\.json)$/.test(own ?? '') || guardFile.test(path) || mayMatchGuardFile(path);
   if ((access !== 'read' && isSetting) || (access === 'remove' && guardFolder.test(path))) {
-    return 'This line changes the settings of n8nctl or of its guard.';
+    return 'This call changes the settings of n8nctl or of its guard.';
   }
   return undefined;
 }

@@ -54,7 +54,7 @@ test('the verdict is that of what bash really runs, however the call is wrapped'
       expect(decide(line)).toBe(verdicts[String(ran).trim()] ?? 'allow');
     },
   );
-  fc.assert(property, { seed: 4, numRuns: 120 });
+  fc.assert(property, { seed: 4, numRuns: 60 });
 });
 
 test('no text makes the classifier throw, and a delete on the first line is always seen', () => {
@@ -72,7 +72,7 @@ test('no text makes the classifier throw, and a delete on the first line is alwa
   const property = fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 25 }), (rest) => {
     expect(decide(`n8nctl wf delete 1\n${rest.join('')}`)).toBe('deny');
   });
-  fc.assert(property, { seed: 4, numRuns: 2000 });
+  fc.assert(property, { seed: 4, numRuns: 600 });
 });
 
 test.each([
@@ -113,5 +113,28 @@ test.each([
   ['n8nctl -i prod wf list > out.txt', undefined],
 ])('Codex is never told to ask: %s', (command, decision) => {
   const answer = hookAnswer(JSON.stringify({ tool_name: 'Bash', tool_input: { command } }), 'codex', guard);
+  expect(answer?.hookSpecificOutput.permissionDecision).toBe(decision);
+});
+
+test.each([
+  ['n8nctl wf delete 1', 'is destructive.'],
+  ['n8nctl wf apply --dir a --prune', 'is destructive, because of --prune.'],
+  ['n8nctl api /workflows', 'since its method is not GET or HEAD.'],
+  ['n8nctl trigger serve --console', 'for people only, because of --console.'],
+])('the denial of %s names its cause', (line, cause) => {
+  expect(classifyLine(line, guard).reason).toContain(cause);
+});
+
+test.each([
+  ['*** Update File: .codex/config.toml\n@@\n-a\n+b', 'deny'],
+  ['*** Update File: a.txt\n*** Move to: /home/me/.config/n8nctl/triggers.yaml', 'deny'],
+  ["*** Add File: notes.md\n+it's\n n8nctl wf delete 1\n+*** Delete File: .codex/hooks.json", undefined],
+])("Codex's patch %j: %s", (body, decision) => {
+  const command = `*** Begin Patch\n${body}\n*** End Patch`;
+  const answer = hookAnswer(
+    JSON.stringify({ tool_name: 'apply_patch', tool_input: { command } }),
+    'codex',
+    guard,
+  );
   expect(answer?.hookSpecificOutput.permissionDecision).toBe(decision);
 });

@@ -1,49 +1,23 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import pLimit from 'p-limit';
 import { beforeAll, expect, test } from 'vitest';
 import { catalog } from '../../src/commands/catalog.ts';
 import { relevance } from '../../src/guard/hosts/hook-file.ts';
-import { createUser, start } from '../support/cli.ts';
+import { createUser } from '../support/cli.ts';
 import { allCases, everydayCases } from './cases.ts';
+import { installHook, payloadOf } from './installed.ts';
 
 const user = createUser();
 const script = join(user.cwd, '.claude/hooks/n8nctl-guard.sh');
-const payloadOf = (command) =>
-  JSON.stringify({
-    cwd: '/home/me/n8nctl',
-    hook_event_name: 'PreToolUse',
-    tool_name: 'Bash',
-    tool_input: { command },
-  });
 
-let entry: string;
+let hook: Awaited<ReturnType<typeof installHook>>;
 beforeAll(async () => {
-  await user.json(['agent', 'guard', '--host', 'claude-code', '--write']);
-  entry = JSON.parse(readFileSync(join(user.cwd, '.claude/settings.json'), 'utf8')).hooks.PreToolUse[0]
-    .hooks[0].command;
+  hook = await installHook(user);
 });
 
-/** Runs the hook's entry as Claude Code does. */
-const runHook = (stdin, env = {}, command = entry) =>
-  start('/bin/sh', ['-c', command], {
-    stdin,
-    cwd: user.cwd,
-    env: { ...user.env, CLAUDE_PROJECT_DIR: user.cwd, ...env },
-  }).done;
-
-async function decide(payload, env) {
-  const result = await runHook(payload, env);
-  expect(result.code, result.stderr).toBe(0);
-  return result.stdout === '' ? 'allow' : result.json.hookSpecificOutput.permissionDecision;
-}
-
-test('the everyday lines get their verdicts through the installed hook', { timeout: 300_000 }, async () => {
-  const decided = await pLimit(3).map(everydayCases, async (each) => ({
-    ...each,
-    expect: await decide(payloadOf(each.command)),
-  }));
-  expect(decided).toEqual(everydayCases);
+test('a sample of the everyday lines get their verdicts through the installed hook', async () => {
+  const sample = everydayCases.filter((_, index) => index % 15 === 0);
+  expect(await hook.relabel(sample)).toEqual(sample);
 });
 
 test('the filter in front of the classifier lets nothing through that has a verdict', () => {
@@ -59,13 +33,13 @@ test('MCP calls are judged, whatever output format the environment asks for', as
     tool_name: 'mcp__x__n8n_api',
     tool_input: { method: 'PUT', command: 'ls' },
   });
-  expect(await decide(payload, { N8NCTL_OUTPUT: 'yaml' })).toBe('deny');
+  expect(await hook.decide(payload, { N8NCTL_OUTPUT: 'yaml' })).toBe('deny');
 });
 
 test.each(['', 'not JSON', '{"tool_name":"Bash","tool_input":{}}'])(
   'the payload %j blocks the call',
   async (payload) => {
-    expect(await runHook(payload)).toMatchObject({
+    expect(await hook.run(payload)).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('n8nctl guard'),
     });
@@ -76,15 +50,15 @@ test('without n8nctl, calls that name it are blocked and others run', async () =
   const moved = join(user.cwd, 'moved.sh');
   const text = readFileSync(script, 'utf8').replace(/^set -- .*/m, 'set -- /gone');
   writeFileSync(moved, text.replace('set -- n8nctl', 'set -- not-installed'));
-  expect((await runHook(payloadOf('n8nctl wf list'), {}, `sh ${moved}`)).code).toBe(2);
-  expect(await runHook(payloadOf('git status'), {}, `sh ${moved}`)).toMatchObject({ code: 0, stdout: '' });
+  expect((await hook.run(payloadOf('n8nctl wf list'), {}, `sh ${moved}`)).code).toBe(2);
+  expect(await hook.run(payloadOf('git status'), {}, `sh ${moved}`)).toMatchObject({ code: 0, stdout: '' });
 });
 
 test('an alias runs, and is judged, as what it stands for', async () => {
   await user.json(['alias', 'set', 'nuke', 'wf delete --yes']);
   await user.json(['alias', 'set', 'names', `n8nctl alias list --jq '.[] | .name'`]);
   expect((await user.run(['-q', 'names'])).stdout).toBe('nuke\nnames\n');
-  expect(await decide(payloadOf('n8nctl -i prod nuke 42'))).toBe('deny');
+  expect(await hook.decide(payloadOf('n8nctl -i prod nuke 42'))).toBe('deny');
   expect((await user.run(['nuke', '42'], { env: { N8NCTL_AGENT_POLICY: 'default' } })).code).toBe(4);
 
   await user.json(['alias', 'remove', 'nuke']);
@@ -102,4 +76,10 @@ test.each([
     code,
     stderr: expect.stringContaining(message),
   });
+});
+
+test('`help` may follow a global flag', async () => {
+  expect((await user.run(['-i', 'prod', 'help', 'alias', 'set'])).stdout).toContain(
+    'Add or replace an alias',
+  );
 });

@@ -2,6 +2,7 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { pathRules } from '../../src/guard/paths.ts';
+import { connect } from '../mcp/client.ts';
 import { createUser } from '../support/cli.ts';
 import { createStub, page } from '../support/stub.ts';
 import { chain, webhook } from '../support/workflows.ts';
@@ -57,6 +58,22 @@ test('a read-only instance takes reads, and no write, raw call or webhook call',
   stub.on(`GET /api/v1/workflows/${id}`, published).on('GET /api/v1/tags', page([]));
   await expectRefused(user, [create, rawPost, runWebhook]);
   expect(await user.json(['tags', 'list'])).toEqual([]);
+});
+
+test('a read-only instance binds MCP and trigger sinks', async () => {
+  const { user, stub } = await registered('--policy', 'read-only');
+  stub.on(`GET /api/v1/workflows/${id}`, published, { times: Infinity });
+  const { error } = await connect(user);
+  expect(await error('n8n_tags_create', { name: 'a' })).toMatchObject({ code: 'policy' });
+  expect(await error('n8n_workflows_run', { workflow: id })).toMatchObject({ code: 'policy' });
+
+  const sink = { kind: 'workflow', instance: 'prod', workflow: id };
+  const config = user.write('triggers.yaml', {
+    version: 1,
+    sources: [{ id: 'a', kind: 'schedule', every: '6h', sink }],
+  });
+  const fired = await user.run(['trigger', 'run', 'a', '--config', config, '-o', 'json']);
+  expect(fired.json.error).toContain('policy read-only');
 });
 
 test('a no-destructive instance takes writes, and a delete does not even unpublish', async () => {

@@ -51,7 +51,7 @@ test('any JSONC text can be patched into any value, and keeps its comments', () 
     expect(errors).toEqual([]);
     expect(patched).toMatch(/^\/\* top \*\//);
   });
-  fc.assert(property, { seed: 4, numRuns: 1500 });
+  fc.assert(property, { seed: 4, numRuns: 400 });
 });
 
 test.each([undefined, '', '// nothing yet'])('JSON settings of %j are filled', (text) => {

@@ -125,6 +125,7 @@ function appServer(host, request, answer) {
 
 test.each(['user', 'project'])('Codex with the scope %s, once the hook is trusted', async (scope) => {
   const { shell, mcp } = hosts.codex;
+  const patch = '*** Begin Patch\n*** Delete File: .codex/hooks.json\n*** End Patch';
   const steps = [
     [shell('n8nctl tags list'), ran],
     [shell('n8nctl tags create a'), /rejected/],
@@ -136,6 +137,8 @@ test.each(['user', 'project'])('Codex with the scope %s, once the hook is truste
     [mcp('n8n_tags_create', { name: 'a' }), /rejected/],
     [mcp('n8n_api', { method: 'DELETE', path: '/tags/1' }), deniedByHook],
     [mcp('n8n_tags_delete', { tag: '1' }), /unsupported|not available|destructive/],
+    [shell(`apply_patch '${patch}'`), /n8nctl guard: .* changes the settings/],
+    [{ name: 'apply_patch', text: patch }, /n8nctl guard: .* changes the settings/],
   ];
   const host = await guardedHost('codex', steps, {}, ['--scope', scope]);
   const userConfig = join(host.home, '.codex/config.toml');
@@ -156,7 +159,9 @@ test.each(['user', 'project'])('Codex with the scope %s, once the hook is truste
   await host.n8nctl(['agent', 'check']);
 
   const asks = [];
-  await appServer(host, { method: 'thread/start', params: { cwd: host.cwd } }, (message, send, end) => {
+  // Codex offers its patch tool only to a model whose name it knows.
+  const thread = { method: 'thread/start', params: { cwd: host.cwd, model: 'gpt-5.5' } };
+  await appServer(host, thread, (message, send, end) => {
     const { id, method, result } = message;
     if (id === 'first') {
       const params = { threadId: result.thread.id, input: [{ type: 'text', text: 'go' }] };

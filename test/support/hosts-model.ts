@@ -32,12 +32,15 @@ const protocols = {
   '/v1/responses': {
     results: ({ input }) =>
       input
-        .filter(({ type }) => type === 'function_call_output')
+        .filter(({ type }) => /_call_output$/.test(type))
         .map((item) => [item.call_id, textOf(item.output)]),
     events(id, call) {
-      const { name, namespace, input } = call ?? {};
+      const { name, namespace, input, text } = call ?? {};
+      const form = text
+        ? { type: 'custom_tool_call', input: text }
+        : { type: 'function_call', arguments: JSON.stringify(input) };
       const item = call
-        ? { type: 'function_call', call_id: id, name, namespace, arguments: JSON.stringify(input) }
+        ? { ...form, call_id: id, name, namespace }
         : { type: 'message', role: 'assistant', id, content: [{ type: 'output_text', text: 'done' }] };
       return named([
         { type: 'response.created', response: { id } },
@@ -72,6 +75,7 @@ const protocols = {
 
 /**
  * A model that makes the given tool calls ({ name, namespace, input }), one a turn, and then says "done".
+ * A free-form tool of Codex takes `text` in place of `input`.
  * A call with `repeatWhile` is made again for as long as its result matches that pattern.
  * `requests` holds every request body, and `results[n]` what the host told it of call n.
  */

@@ -55,7 +55,9 @@ function configure(config: JsonObject, { tree, policy }: Setup): void {
 const plan = (setup: Setup) => [
   planHookScript(hookFile(setup), 'codex', setup),
   planFile(join(codexFolder(setup), 'rules', 'n8nctl.rules'), rulesText(setup)),
-  planSettings(hooksFile(setup), (settings) => registerHook(settings, shellWord(hookFile(setup)))),
+  planSettings(hooksFile(setup), (settings) =>
+    registerHook(settings, shellWord(hookFile(setup)), 'apply_patch'),
+  ),
   planSettings(configFile(setup), (config) => configure(config, setup)),
 ];
 

@@ -66,9 +66,9 @@ export function findHook(settings: JsonObject) {
   return undefined;
 }
 
-/** `script` is a shell word. */
-export function registerHook(settings: JsonObject, script: string): void {
-  const matcher = 'Bash|mcp__.*__n8n_.*';
+/** `script` is a shell word. The hook sees the shell, our MCP tools and any `otherTools`. */
+export function registerHook(settings: JsonObject, script: string, ...otherTools: string[]): void {
+  const matcher = ['Bash', ...otherTools, 'mcp__.*__n8n_.*'].join('|');
   // Releases that do not know `onFailure` block only on exit code 2.
   const hook = { type: 'command', command: `sh ${script} || exit 2`, timeout: 30, onFailure: 'block' };
   const found = findHook(settings);

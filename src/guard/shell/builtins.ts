@@ -1,11 +1,15 @@
 import { outputOf } from './output.ts';
-import { assign, guardVariable, objectToVariable, runScript, type Scope } from './scope.ts';
+import { assign, guardVariable, type Line, objectToVariable, runScript, type Scope } from './scope.ts';
 import { firstOperand, isFlag, madeFrom, suspect, unknownWords } from './text.ts';
 
 function readInto(names: string[], sources: string, scope: Scope): string {
   for (const name of names) assign(scope, name, [madeFrom(sources)]);
   return '';
 }
+
+/** With -n, such a variable becomes a reference to the one that it names. */
+const holdsGuardName = ({ variables }: Line) =>
+  [...variables.values()].some((values) => [...values].some((text) => guardVariable.test(text)));
 
 /** Follows a builtin that changes the shell's own state or runs text. Undefined for any other command. */
 export function runBuiltin(name: string, args: string[], scope: Scope): string | undefined {
@@ -30,6 +34,7 @@ export function runBuiltin(name: string, args: string[], scope: Scope): string |
     case 'readonly':
       // Plain assignments among the arguments have been followed already.
       if (args[0] !== '-p' && operands.some((word) => guardVariable.test(word))) objectToVariable(line);
+      if (args.some((word) => /^-\w*n/.test(word)) && holdsGuardName(line)) objectToVariable(line);
       return '';
     case 'unset':
       if (operands.some((word) => word.includes(suspect))) objectToVariable(line);

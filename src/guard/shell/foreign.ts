@@ -1,4 +1,5 @@
 // Programs whose arguments the guard cannot parse, and which may run any of them.
+import { noteFilesInCode } from './files.ts';
 import { interpreter, launchers, shells, textFlag } from './programs.ts';
 import {
   deeper,
@@ -8,6 +9,7 @@ import {
   objectToVariable,
   runScript,
   type Scope,
+  spend,
 } from './scope.ts';
 import { baseName, isFlag, isOurProgram, isUnknown, mayBeOurProgram, mentionsUs, unknown } from './text.ts';
 
@@ -24,12 +26,25 @@ function startsPrograms(language: string, code: string): boolean {
   return processCall.test(code) || processModule.test(code);
 }
 
+const isCode = (word: string) => /[("'`]/.test(word);
+
+const wordsIn = (code: string) => code.split(/[\s"'`,[\\]+/).filter(Boolean);
+
+/** As in `run(["n8nctl", *args])`: any list or string in the code may then be the command. */
+const takesArgumentsFromElsewhere = /\bn8nctl( \$?\{| ?["'`](?!\s*,\s*\[?\s*["'`]))/;
+
 /** Code in another language is not parsed. If it starts programs, the words after our name are judged. */
 function runCode(language: string, code: string, scope: Scope): void {
+  noteFilesInCode(code, scope.line);
   if (!startsPrograms(language, code)) return;
   if (changesVariable.test(code)) objectToVariable(scope.line);
   for (const [, words = ''] of code.matchAll(/\bn8nctl(?=["'`\s])(?=([^;&|)\]}\n]{0,500}))/g)) {
-    invoke(words.split(/[\s"'`,[\\]+/).filter(Boolean), 'argument', scope);
+    invoke(wordsIn(words), 'argument', scope);
+  }
+  if (!takesArgumentsFromElsewhere.test(code)) return;
+  for (const [, words = ''] of code.matchAll(/[([=+]\s*f?["'`](?=([a-z][^;&|)\]}\n]{0,500}))/g)) {
+    spend(scope, 1);
+    scope.line.invocations.push({ args: wordsIn(words), how: 'unnamed' });
   }
 }
 
@@ -78,13 +93,16 @@ export function runForeign(name: string, args: string[], scope: Scope): void {
   }
   if (name === 'su' && !args.some((word) => /\s/.test(word))) runScript(stdin, scope);
 
-  let words = args;
-  if (interpreter.test(name)) {
-    const isCode = (word: string) => /[("'`]/.test(word);
+  // It may stand behind another program, as in `uv run python`.
+  const language = [name, ...args.map(baseName)].find((word) => interpreter.test(word));
+  if (language) {
     const files = args.map((word) => line.written.get(baseName(word)) ?? '');
-    runCode(name, [...args.filter(isCode), ...files, stdin].join('\n'), scope);
-    words = args.map((word) => (isCode(word) ? unknown : word));
-  } else if (name === 'parallel') {
+    runCode(language, [...args.filter(isCode), ...files, stdin].join('\n'), scope);
+  }
+
+  let words = args;
+  if (language === name) words = args.map((word) => (isCode(word) ? unknown : word));
+  else if (name === 'parallel') {
     words = [...args.map((word) => word.replace(/\{[\d./#]*\}|^:::+$/g, unknown)), unknown];
   }
   runArguments(name, words, scope);

@@ -16,13 +16,14 @@ const runsNothing = new Set([
     grep egrep fgrep zgrep rg ag ack locate sed jq yq base64 xxd od md5sum sha256sum shasum tar zip unzip
     gzip curl wget gh glab hg svn jj code pbcopy xclip wl-copy history journalctl pkill killall cowsay figlet
     cd pushd rm unlink rmdir mv cp ln install tee truncate shred chmod chown touch
+    ugrep ast-grep semgrep sd sponge fzf glow delta jless gron mlr dd popd apply_patch
     vi vim nvim nano open systemctl brew apt apt-get pip rsync scp
   `),
 ]);
 
 /** Programs that run a command only through these words. */
 const runsOnlyWith: Readonly<Record<string, RegExp>> = {
-  git: /^(bisect|foreach|filter-branch|-x|--exec(=.*)?|--extcmd(=.*)?|alias\..*)$/s,
+  git: /^(bisect|foreach|filter-branch|rebase|difftool|alias\..*)$/s,
   fd: /^(-[xX]|--exec(-batch)?)$/,
   docker: /^(run|exec|create)$/,
   podman: /^(run|exec|create)$/,

@@ -65,12 +65,12 @@ export function runProgram([program, ...args]: string[], scope: Scope): string {
   }
   if (shells.has(name)) return runShell(args, scope);
   if (schedulers.has(name)) return runScript(scope.stdin, scope);
-  if (name === 'find') return runFind(args, scope);
 
   const wrapped = unwrap(name, args, scope);
   if (wrapped) return wrapped.commands.map((command) => runProgram(command, wrapped.scope)).join('');
 
-  noteFiles(name, args, scope.line);
+  noteFiles(name, args, scope);
+  if (name === 'find') return runFind(args, scope);
   if (!isInert(name, args)) runForeign(name, args, scope);
   return outputOf(name, args, scope);
 }

@@ -34,6 +34,8 @@ export interface Line extends Trace {
   functions: Map<string, { body: SyntaxNode; isCalled: boolean }>;
   /** Names under which the line copies or links n8nctl. */
   copies: Set<string>;
+  /** Where the last `cd` has led. */
+  folder: string;
   steps: number;
   /** These follow a part of the line, and give what it prints. They call one another. */
   walk(node: SyntaxNode, scope: Scope): string;

@@ -7,15 +7,14 @@ import {
   type SyntaxNode,
   type Word,
 } from 'unbash';
+import { noteFile } from './files.ts';
 import { runProgram } from './run.ts';
 import {
   assign,
   branch,
   deeper,
-  guardVariable,
   type Line,
   objectAsUndecidable,
-  objectToVariable,
   type Scope,
   spend,
   type Trace,
@@ -43,8 +42,6 @@ function walkAssignment({ name, value, append, index }: Assignment, scope: Scope
     value.type === 'Word'
       ? wordValues(value, scope)
       : argumentLists(value.elements, scope).map((list) => wordBreak + list.join(wordBreak));
-  // It may become a reference to that variable.
-  if (values.some((text) => guardVariable.exec(text)?.[0] === text)) objectToVariable(scope.line);
   const earlier = [...(scope.line.variables.get(name) ?? [unknownWords])];
   if (index) assign(scope, name, [unknownWords + madeFrom(...values)]);
   else assign(scope, name, append ? concatenations([earlier, values]) : values);
@@ -70,7 +67,7 @@ function redirected(redirects: readonly Redirection[], scope: Scope, body: (scop
     const targets = redirect.target ? wordValues(redirect.target, scope) : [];
     const access = redirect.operator === '<' ? 'read' : 'write';
     if (redirect.type === 'HereString') stdin = targets.join('\n');
-    else line.files.push(...targets.map((path) => ({ path, access }) as const));
+    else for (const path of targets) noteFile({ path, access }, line);
     if (redirect.operator === '<') stdin = line.written.get(baseName(targets[0] ?? '')) ?? unknown;
     else if (redirect.type === 'Redirect') outputs.push(...targets.map(baseName));
   }
@@ -160,6 +157,9 @@ function walkText(script: string, scope: Scope): string {
   return walk(parse(script.replaceAll(wordBreak, ' ')), scope);
 }
 
+/** What is written to one of these runs in every later shell. */
+const startupFile = /^\.(bashrc|bash_profile|profile|zshrc|zshenv|zprofile|envrc)$/;
+
 /** Follows a shell line through everything that it may run, without running any of it. */
 export function traceLine(source: string): Trace {
   const line: Line = {
@@ -170,6 +170,7 @@ export function traceLine(source: string): Trace {
     written: new Map(),
     functions: new Map(),
     copies: new Set(),
+    folder: '.',
     steps: 0,
     walk,
     walkText,
@@ -188,7 +189,9 @@ export function traceLine(source: string): Trace {
     if (script.errors?.length && mentionsUs(source)) objectAsUndecidable(line, 'it is not valid shell');
     walk(script, scope);
     // In a loop, a value that is assigned further down reaches the commands above it.
+    line.folder = '.';
     if (line.variables.size > 0) walk(script, scope);
+    for (const [name, text] of line.written) if (startupFile.test(name)) walkText(text, deeper(scope));
     for (const { body, isCalled } of line.functions.values()) if (!isCalled) walk(body, deeper(scope));
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
