@@ -1,7 +1,7 @@
 import { CliError } from '../errors.ts';
 import type { N8n } from '../n8n/client.ts';
 import { label } from '../n8n/named.ts';
-import { isServed } from './registration.ts';
+import { servedMethods } from './registration.ts';
 import type { Graph, Workflow } from './types.ts';
 import { liveGraph } from './versions.ts';
 import { describeRoute, routesOverlap, type WebhookRoute, webhookRoutes } from './webhooks.ts';
@@ -40,8 +40,8 @@ export async function refuseClash(n8n: N8n, graph: Graph, workflow?: Workflow): 
     const isOwn = (method: string) =>
       own.some((mine) => routesOverlap(mine, { ...route, methods: [method] }));
     const added = route.methods.filter((method) => !isOwn(method));
-    const answers = await Promise.all(added.map((method) => isServed(n8n, route, method)));
-    if (answers.includes(true)) suspects.push(route);
+    const served = added.length > 0 ? await servedMethods(n8n, { ...route, methods: added }) : [];
+    if (served?.length) suspects.push(route);
   }
   const clash = await findClash(n8n, suspects, workflow?.id ?? '');
   if (clash) throw clash;

@@ -17,34 +17,35 @@ import {
 } from './webhooks.ts';
 
 /**
- * Whether n8n serves this method at the route's path, asked by a CORS preflight, which runs nothing.
+ * Which of the route's methods n8n serves at its path, asked by OPTIONS, which runs nothing.
  * Undefined where something other than n8n answers, such as a gateway.
  */
-export async function isServed(n8n: N8n, route: WebhookRoute, method: string): Promise<boolean | undefined> {
+export async function servedMethods(n8n: N8n, route: WebhookRoute): Promise<string[] | undefined> {
   if (isComputed(route)) return undefined;
   const { instance, caller } = n8n;
-  // A preflight is not stored, so a gateway before the API may have its headers here too.
+  // This request is not stored, so a gateway before the API may have its headers here too.
   const gateway = instance.webhookUrl ? {} : instance.headers;
   const reply = await n8n
     .sendWithoutKey({
       url: webhookUrl(instance, route.path.split('/')),
       method: 'OPTIONS',
-      headers: { ...gateway, origin: 'http://localhost', 'access-control-request-method': method },
+      // With Origin alone, n8n answers from its database. Access-Control-Request-Method would make it cache
+      // a webhook that it is just removing, and then refuse that path to every other workflow.
+      headers: { ...gateway, origin: 'http://localhost' },
       timeoutMs: caller.timeoutMs,
     })
     .catch((error) => (isError(error, 'unreachable') ? undefined : Promise.reject(error)));
-  if (reply?.status === 500) return false;
   const [first, ...listed] = (reply && headerOf(reply, 'access-control-allow-methods'))?.split(/,\s*/) ?? [];
-  // n8n names OPTIONS first. A proxy that answers preflights by itself lists methods in the usual order.
+  // n8n names OPTIONS first. A proxy that answers by itself lists methods in the usual order.
   if (reply?.status !== 204 || first !== 'OPTIONS') return undefined;
-  // The 204 can come from a stale cache, while the list is read from the database. For a path with
-  // parameters it names one method only.
-  return route.path.split('/').some(isParameter) ? listed.length > 0 : listed.includes(method);
+  // For a path with parameters, n8n names only one of its methods.
+  if (route.path.split('/').some(isParameter)) return listed.length > 0 ? route.methods : [];
+  return route.methods.filter((method) => listed.includes(method));
 }
 
 export async function isRegistered(n8n: N8n, route: WebhookRoute): Promise<boolean | undefined> {
-  const answers = await Promise.all(route.methods.map((method) => isServed(n8n, route, method)));
-  return answers.includes(undefined) ? undefined : answers.every(Boolean);
+  const served = await servedMethods(n8n, route);
+  return served && served.length === route.methods.length;
 }
 
 /** Whether a publish or unpublish takes effect only after its reply. */
