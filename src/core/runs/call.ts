@@ -2,7 +2,7 @@ import { CliError } from '../errors.ts';
 import { type Query, queryString } from '../http/query.ts';
 import { type HttpReply, headerOf } from '../http/transport.ts';
 import type { Instance } from '../instances/instance.ts';
-import { isObject, tryParseJson } from '../json.ts';
+import { isObject, tryParseJson, valueAt } from '../json.ts';
 import { isRedirect, isStartingPage, redirectError, stillStarting } from '../n8n/replies.ts';
 import { didYouMean } from '../suggest.ts';
 import { oneLine, shorten, someOf } from '../text.ts';
@@ -97,6 +97,11 @@ function fillPath(route: WebhookRoute, params: Record<string, string>): string[]
       : 'Leave --param out.';
     throw new CliError('usage', `The path of ${describeRoute(route)} ${problem}.`, hint);
   }
+  const split = names.find((name) => params[name]?.includes('/'));
+  if (split !== undefined) {
+    const message = `The value of "${split}" holds a "/", which n8n takes as the end of a path parameter.`;
+    throw new CliError('usage', message, 'Pass it in the body or with --query.');
+  }
   return segments.map((segment) => (isParameter(segment) ? (params[segment.slice(1)] as string) : segment));
 }
 
@@ -108,10 +113,12 @@ export function buildCall(instance: Instance, route: WebhookRoute, request: RunR
   const method = chooseMethod(route, request);
   const url = webhookUrl(instance, fillPath(route, request.params ?? {}), request.test);
   url.search = queryString(request.query);
+  // A length that was copied from another request would not fit this body.
+  const { 'content-length': _, ...given } = request.headers ?? {};
   const headers = {
     ...(request.body !== undefined && { 'content-type': 'application/json' }),
     ...(request.instanceHeaders && instance.headers),
-    ...request.headers,
+    ...given,
   };
   if (JSON.stringify([url, headers, request.body]).includes(instance.apiKey)) {
     const hint = 'n8n stores all that a webhook receives. Give the workflow an n8n credential instead.';
@@ -130,6 +137,18 @@ export function responseOf(reply: HttpReply): { status: number; body: unknown } 
   const isText = /^text\/|json|xml|javascript|urlencoded/.test(type);
   const text = isText ? reply.body.toString() : `(${reply.body.length} bytes of ${type})`;
   return { status: reply.status, body: tryParseJson(text) ?? (text || null) };
+}
+
+/** Whether the workflow chooses the reply's status, so that one which looks like a refusal may be its own. */
+export const choosesStatus = ({ node: { parameters } }: WebhookRoute): boolean =>
+  parameters?.responseMode === 'responseNode' ||
+  (parameters?.responseCode ?? valueAt(parameters, 'options.responseCode')) !== undefined;
+
+/** What n8n says where the Webhook node itself failed. No execution then holds the call's headers. */
+export function startFailureOf(reply: HttpReply): string | undefined {
+  const message = reply.status === 500 ? valueAt(responseOf(reply).body, 'message') : undefined;
+  const fromNode = /Respond to Webhook node found in the workflow$|Workflow could not be started!$/;
+  return typeof message === 'string' && fromNode.test(message) ? message : undefined;
 }
 
 /** Why a call that left no execution was turned away; undefined where the reply does not show that it was. */
@@ -171,7 +190,7 @@ export function rejectionOf(
   if (status === 401 || status === 403) {
     const hint =
       "Pass the webhook's credentials with --header-env NAME=VARIABLE, or a gateway's with --instance-headers.";
-    return error('denied', `refused the call (HTTP ${status}: ${said}).`, hint);
+    return error('denied', `refused the call (HTTP ${status}${said && `: ${said}`}).`, hint);
   }
   if (status === 413 || (status === 422 && /parse/i.test(said))) {
     return error(

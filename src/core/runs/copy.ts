@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { CliError } from '../errors.ts';
-import { tryParseJson } from '../json.ts';
+import { isObject, tryParseJson } from '../json.ts';
 import { label } from '../n8n/named.ts';
 import { givenSettings } from '../workflows/settings.ts';
 import type { Connections, Workflow, WorkflowDocument, WorkflowNode } from '../workflows/types.ts';
@@ -52,9 +52,23 @@ function movedWebhook(node: WorkflowNode): WorkflowNode {
   };
 }
 
+/** Whether a Respond to Webhook node follows this one. n8n starts no webhook whose response mode disagrees. */
+function leadsToResponse({ nodes, connections }: Workflow, start: WorkflowNode): boolean {
+  const reached = new Set([start.name]);
+  for (const name of reached)
+    for (const link of connections[name]?.main?.flat() ?? []) if (link) reached.add(link.node);
+  return nodes.some(({ name, type }) => reached.has(name) && type === 'n8n-nodes-base.respondToWebhook');
+}
+
 /** A Webhook node, and under the trigger's name a node that outputs the body, so that references hold. */
-function standInsFor({ name, position = [0, 0] }: WorkflowNode, request: RunRequest): WorkflowNode[] {
-  const output = Array.isArray(tryParseJson(request.body ?? ''))
+function standInsFor(trigger: WorkflowNode, workflow: Workflow, request: RunRequest): WorkflowNode[] {
+  const { name, position = [0, 0] } = trigger;
+  const body = tryParseJson(request.body ?? '{}');
+  if (![body].flat().every(isObject)) {
+    const message = `The body stands in for the output of "${name}", so it must be an object or a list of objects.`;
+    throw new CliError('usage', message, `Write it like --data '{"key":"value"}'.`);
+  }
+  const output = Array.isArray(body)
     ? {
         type: 'n8n-nodes-base.splitOut',
         typeVersion: 1,
@@ -68,7 +82,11 @@ function standInsFor({ name, position = [0, 0] }: WorkflowNode, request: RunRequ
   const entry = {
     type: 'n8n-nodes-base.webhook',
     typeVersion: 2,
-    parameters: { httpMethod: 'POST', options: {} },
+    parameters: {
+      httpMethod: 'POST',
+      responseMode: leadsToResponse(workflow, trigger) ? 'responseNode' : 'onReceived',
+      options: {},
+    },
   };
   return [movedWebhook({ ...entry, name: entryNodeName, position }), { ...output, name, position }];
 }
@@ -83,7 +101,7 @@ export function draftCopy(
   const others = new Set(sourceNodes(workflow));
   const nodes = workflow.nodes.flatMap((node) => {
     if (node !== trigger) return others.has(node) ? { ...node, disabled: true } : node;
-    return isWebhook(node) ? movedWebhook(node) : standInsFor(node, request);
+    return isWebhook(node) ? movedWebhook(node) : standInsFor(node, workflow, request);
   });
   const entry: Connections = {
     [entryNodeName]: { main: [[{ node: trigger.name, type: 'main', index: 0 }]] },

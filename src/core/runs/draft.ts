@@ -9,9 +9,11 @@ import type { RunReport } from '../executions/report.ts';
 import { tryParseJson } from '../json.ts';
 import type { N8n } from '../n8n/client.ts';
 import { label } from '../n8n/named.ts';
+import { keyScopes } from '../n8n/scopes.ts';
 import { writePrivateFile } from '../store/atomic.ts';
 import { readIfPresent } from '../store/versioned.ts';
 import { gather } from '../streams.ts';
+import { someOf } from '../text.ts';
 import { createWorkflow, owningProject } from '../workflows/create.ts';
 import { goLive, uninterrupted } from '../workflows/publish.ts';
 import { destroy } from '../workflows/remove.ts';
@@ -39,15 +41,38 @@ function hasEnded({ host, pid }: CopyNote): boolean {
   }
 }
 
+const neededScopes = [
+  ...['create', 'read', 'list', 'activate', 'deactivate', 'delete'].map((verb) => `workflow:${verb}`),
+  'execution:list',
+  'execution:read',
+];
+
+/** A key that can publish the copy but not remove it would leave it live. */
+async function refuseNarrowKey(n8n: N8n): Promise<void> {
+  const scopes = await keyScopes(n8n);
+  const lacking = neededScopes.filter((scope) => scopes && !scopes.includes(scope));
+  if (lacking.length === 0) return;
+  throw new CliError(
+    'denied',
+    `--draft runs a temporary copy and removes it, and for that the key of ${n8n.instance.alias} lacks ${someOf(lacking, 8)}.`,
+    'Use a key that has these scopes.',
+    { code: 'forbidden' },
+  );
+}
+
+async function stopRuns(n8n: N8n, copy: Workflow): Promise<void> {
+  for await (const execution of listExecutions(n8n, { workflowId: copy.id, statuses: ['running'] })) {
+    await stopExecution(n8n, execution);
+  }
+}
+
 /** By name, since the reply that held the copy's id may have been lost. */
 async function removeCopy(n8n: N8n, name: string, noteFile: string): Promise<void> {
   try {
     const copies = await gather(n8n.list<Workflow>('/workflows', { name }));
     for (const copy of copies.filter((workflow) => workflow.name === name)) {
-      for await (const execution of listExecutions(n8n, { workflowId: copy.id, statuses: ['running'] })) {
-        // Older servers cannot stop one.
-        await stopExecution(n8n, execution).catch(() => {});
-      }
+      // Older servers and narrow keys cannot stop one, which is no reason to keep the copy.
+      await stopRuns(n8n, copy).catch(() => {});
       await destroy(n8n, copy, 'write');
     }
     rmSync(noteFile, { force: true });
@@ -78,6 +103,7 @@ export async function runDraft(
   const document = draftCopy(workflow, given, name);
   const request = { ...given, node: undefined };
   buildCall(n8n.instance, chooseRoute(webhookRoutes(document, workflow.id), request), request);
+  await refuseNarrowKey(n8n);
   await n8n.permit({ effect: 'write', summary: `run the draft of ${label(workflow)} in a temporary copy` });
 
   const folder = instanceFolder(n8n, 'temporary-copies');

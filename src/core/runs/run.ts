@@ -13,7 +13,16 @@ import { isRegistered } from '../workflows/registration.ts';
 import type { Workflow } from '../workflows/types.ts';
 import { isDraftAhead, liveGraph, liveVersionId } from '../workflows/versions.ts';
 import { type WebhookRoute, webhookRoutes } from '../workflows/webhooks.ts';
-import { buildCall, type Call, chooseRoute, type RunRequest, rejectionOf, responseOf } from './call.ts';
+import {
+  buildCall,
+  type Call,
+  chooseRoute,
+  choosesStatus,
+  type RunRequest,
+  rejectionOf,
+  responseOf,
+  startFailureOf,
+} from './call.ts';
 import { markerHeader, newestExecutionId, type Search, searchFor } from './search.ts';
 
 export interface RunOptions extends Waiting {
@@ -88,6 +97,7 @@ async function findExecution(
   search: Search,
   pending: Pending,
   isRejected: () => boolean,
+  mayBeOwnReply: boolean,
   deadline: number,
 ) {
   const { signal } = n8n.caller;
@@ -101,7 +111,8 @@ async function findExecution(
 
     const looked = await unlessUnreachable(search.look().then((execution) => ({ execution })));
     if (looked && endedAt) looksSinceReply++;
-    const isProbeDue = looked && !isRejected() && (looksSinceReply === 2 || looksSinceReply === leastLooks);
+    const mayHaveRun = mayBeOwnReply || !isRejected();
+    const isProbeDue = looked && mayHaveRun && (looksSinceReply === 2 || looksSinceReply === leastLooks);
     const found =
       looked?.execution ?? (isProbeDue ? await unlessUnreachable(search.probeUnlisted()) : undefined);
     if (found) return found;
@@ -129,6 +140,8 @@ function whyUnknown(workflow: Workflow, pending: Pending, search: Search): strin
     return "The instance redacts execution data, so this call's execution cannot be told from others.";
   if (pending.failure instanceof CliError)
     return `${pending.failure.message} No execution of this call can be found.`;
+  if (pending.reply && pending.reply.status >= 400)
+    return `The webhook answered HTTP ${pending.reply.status}, and no execution of this call can be found.`;
   return 'No execution of this call can be found. The instance may be set not to save executions.';
 }
 
@@ -165,10 +178,11 @@ export async function runWorkflow(
   const pending = startCall(n8n, call, marker, Math.max(options.timeoutMs, n8n.caller.timeoutMs));
   const rejection = () =>
     pending.reply && rejectionOf(pending.reply, call, n8n.instance, request.test ?? false);
+  const startFailure = () => pending.reply && startFailureOf(pending.reply);
   const response = () => pending.reply && responseOf(pending.reply);
   let execution: Execution | undefined;
 
-  const unknown = (reason: string): RunReport => ({
+  const unknown = (reason?: string): RunReport => ({
     executionId: execution?.id ?? null,
     workflowId: workflow.id,
     workflowName: workflow.name,
@@ -182,8 +196,16 @@ export async function runWorkflow(
   });
 
   try {
-    execution = await findExecution(n8n, search, pending, () => rejection() !== undefined, deadline);
+    const isRejected = () => Boolean(rejection() ?? startFailure());
+    execution = await findExecution(n8n, search, pending, isRejected, choosesStatus(route), deadline);
     if (!execution) {
+      const message = startFailure();
+      if (message)
+        return {
+          ...unknown(),
+          status: 'error',
+          error: { node: route.node.name, message, description: null },
+        };
       // A workflow that saves nothing may have run and given this answer itself.
       if (rejection() && !unsavedOutcomes(workflow)) throw rejection();
       return unknown(whyUnknown(workflow, pending, search));
