@@ -231,6 +231,15 @@ describe.each(versions)('n8n %s', (version) => {
     expect((await user.run(['workflows', 'get', id])).code).toBe(3);
   });
 
+  test('the path of a deleted workflow is free at once', async () => {
+    const name = uniqueName('reused');
+    for (const round of ['v0', 'v1', 'v2']) {
+      const { id } = await create(versioned(name, round), '--publish');
+      expect(await liveVersion(name)).toBe(round);
+      await user.json(['workflows', 'delete', id, '--yes', '--force']);
+    }
+  });
+
   test('callees are published first, and cannot be deleted while they are called', async () => {
     const tag = uniqueName('pair');
     const entry = node('Called', 'executeWorkflowTrigger', 1.1, { inputSource: 'passthrough' });
@@ -393,6 +402,37 @@ describe.each(versions)('n8n %s', (version) => {
       { env: { TOKEN: 'the-hook-secret-1234' } },
     );
     expect([allowed.code, allowed.stdout.includes('the-hook-secret')]).toEqual([0, false]);
+  });
+
+  test("a workflow's own 403 is a run, and a Webhook node that cannot start is a failure", async () => {
+    const [own, broken] = [uniqueName('own'), uniqueName('broken')];
+    const hook = (path) => webhook(path, { responseMode: 'responseNode' });
+    const refuse = node('Reply', 'respondToWebhook', 1.1, { options: { responseCode: 403 } });
+    await create(chain(own, [hook(own), refuse, wait('Pause', 3600)]), '--publish');
+    const { json } = await run(own, '--no-wait');
+    expect(json.executionId).toMatch(/^\d+$/);
+
+    await create(chain(broken, [hook(broken), set('End', {})]), '--publish', '--no-validate');
+    const failed = await run(broken);
+    expect([failed.code, failed.json.error]).toMatchObject([
+      1,
+      { node: 'Webhook', message: expect.stringContaining('No Respond to Webhook node') },
+    ]);
+  });
+
+  test('a draft starts from the chosen trigger, also where a Respond node follows', async () => {
+    const name = uniqueName('several');
+    const hook = webhook(`${name}/:id`, { responseMode: 'responseNode' });
+    const workflow = chain(name, [hook, node('Reply', 'respondToWebhook', 1.1, { options: {} })]);
+    workflow.nodes.push(schedule({ field: 'hours' }));
+    workflow.connections.Schedule = workflow.connections.Webhook;
+    const { id } = await create(workflow);
+
+    const scheduled = await run(id, '--draft', '--node', 'Schedule', '--data', '{"a":1}');
+    expect([scheduled.code, scheduled.json.response.body]).toEqual([0, { a: 1 }]);
+    expect((await run(id, '--draft', '--param', 'id=é 1')).json.response.body.params).toEqual({ id: 'é 1' });
+    expect((await run(id, '--draft', '--param', 'id=a/b')).code).toBe(2);
+    expect((await run(id, '--draft', '--node', 'Schedule', '--data', '7')).code).toBe(2);
   });
 
   test('a run that n8n does not save is unknown, not a success', async () => {

@@ -5,6 +5,7 @@ import { differenceText } from '../../src/commands/workflows/diff-view.ts';
 import { operationsOfFlags } from '../../src/commands/workflows/edit-flags.ts';
 import { applyOperations } from '../../src/core/edit/apply.ts';
 import { readOperations } from '../../src/core/edit/operations.ts';
+import { openCatalog } from '../../src/core/nodes/catalog.ts';
 import { diffWorkflows } from '../../src/core/workflows/diff.ts';
 import { chain, link, node, set, webhook } from '../support/workflows.ts';
 
@@ -48,7 +49,9 @@ test('a rename reaches Python code', () => {
 });
 
 test('any new name gives a JavaScript literal of that name, and renaming back restores the workflow', () => {
-  const names = fc.string({ unit: fc.constantFrom(...'ab \'"`\\${}é'), minLength: 1 });
+  const names = fc
+    .string({ unit: fc.constantFrom(...'ab \'"`\\${}é'), minLength: 1 })
+    .filter((name) => name.trim() !== '');
   fc.assert(
     fc.property(names, fc.constantFrom(...'\'"'), (to, quote) => {
       const before = chain('Two', [
@@ -87,7 +90,31 @@ test('flags become operations, and text stays text', async () => {
   expect(edited.settings.executionTimeout).toBe(60);
 });
 
+test('a parameter that the node keeps as text stays text, also where it was unset or an expression', async () => {
+  const before = chain('Call', [node('Ask', 'httpRequest', 4.2, { jsonBody: '={{ $json }}' })]);
+  const flags = {
+    node: 'Ask',
+    set: ['jsonBody={"a":1}', 'queryParameters.parameters[0].value=7', 'sendQuery=true', 'options.timeout=9'],
+  };
+  const edited = applyOperations(before, await operationsOfFlags(flags, before, openCatalog()));
+  expect(edited.nodes[0].parameters).toEqual({
+    jsonBody: '{"a":1}',
+    queryParameters: { parameters: [{ value: '7' }] },
+    sendQuery: true,
+    options: { timeout: 9 },
+  });
+});
+
+test('flags find names that hold "=" or end in a space', async () => {
+  const before = chain('Odd', [set('a = b?', {}), set('Send ', {}), set('Log', {})]);
+  const flags = { disconnect: ['a = b?->Send'], renameNode: ['a = b?=Same', 'Log = Note'] };
+  const edited = applyOperations(before, await operationsOfFlags(flags, before));
+  expect(edited.connections).toEqual({ Same: { main: [[]] }, 'Send ': { main: [[link('Note')]] } });
+});
+
 test.each([
+  [{ op: 'renameNode', node: 'In', to: ' ' }, 'cannot be blank'],
+  [{ op: 'unsetSetting', key: 'timzone' }, 'is not a setting'],
   [{ op: 'rename', node: 'In' }, 'has no known "op"'],
   [{ op: 'set', node: 'Inn', path: 'a', value: 1 }, 'no node "Inn"'],
   [{ op: 'set', node: 'In', path: 'path.deeper', value: 1 }, 'holds a plain value'],

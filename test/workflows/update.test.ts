@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { createUser } from '../support/cli.ts';
 import { createStub, page, reply, stubKey } from '../support/stub.ts';
-import { chain, set, webhook } from '../support/workflows.ts';
+import { chain, link, set, webhook } from '../support/workflows.ts';
 
 const closed = (keys, more) => ({
   type: 'object',
@@ -55,7 +55,54 @@ test('an update that would drop a stored key is refused', async () => {
     'loss',
     expect.stringContaining('extendsCredential'),
   ]);
+  expect((await update({ ...stored, nodes: [{ ...stored.nodes[0], name: 'Renamed' }] })).error.code).toBe(
+    'loss',
+  );
   expect((await update({ ...stored, name: 'B' }, '--allow-loss')).error.code).toBe('confirmation_required');
+});
+
+test('a file without connections keeps those between the nodes that stay', async () => {
+  const { stub, stored, update, sentBody } = await setUp(
+    chain(
+      'A',
+      ['X', 'Y', 'Z'].map((name) => set(name, {})),
+    ),
+  );
+  stub.on('PUT /api/v1/workflows/w1', stored);
+  await update({ nodes: stored.nodes.slice(0, 2) });
+  expect(sentBody().connections).toEqual({ X: { main: [[link('Y')]] }, Y: { main: [[]] } });
+});
+
+test.each([
+  [['edit', 'w1', '--disable', 'Set', '--property', 'Set.retry=true'], 'retry of the node "Set"'],
+  [['update', 'w1', '--set', 'active=true'], '"active"'],
+])('%j cannot be done, and is no success', async (args, words) => {
+  const { user } = await setUp(chain('A', [set('Set', {})]));
+  const { code, error } = await user.run(['workflows', ...args, '-o', 'json']);
+  expect([code, error.message]).toEqual([2, expect.stringContaining(words)]);
+});
+
+test('a key that may only create has created', async () => {
+  const stub = await createStub();
+  const user = createUser(stub.env);
+  stub
+    .on('GET /api/v1/docs/swagger-ui-init.js', reply(404, {}))
+    .on('GET /api/v1/openapi.yml', reply(404, {}))
+    .on('POST /api/v1/workflows', { id: 'w2', ...chain('B', []) })
+    .on('GET /api/v1/workflows/w2', reply(403, { message: 'Forbidden' }));
+  expect((await user.json(['workflows', 'create', '--name', 'B'])).id).toBe('w2');
+});
+
+test('no temporary copy is made with a key that could not remove it', async () => {
+  const stub = (await createStub()).on('GET /api/v1/workflows/w1', {
+    id: 'w1',
+    ...chain('A', [webhook('hook')]),
+  });
+  const user = createUser(stub.env);
+  const scopes = ['create', 'read', 'list', 'activate'].map((verb) => `workflow:${verb}`);
+  stub.on('GET /api/v1/discover', { data: { scopes } });
+  const { code, error } = await user.run(['workflows', 'run', 'w1', '--draft', '-o', 'json']);
+  expect([code, error.message]).toEqual([5, expect.stringContaining('workflow:deactivate, workflow:delete')]);
 });
 
 test('no change is sent where the snapshot cannot be written', async () => {
@@ -130,4 +177,6 @@ test('a run of a version that is no longer the published one exits 7', async () 
   expect([code, json.status, json.versionId, json.outdated]).toEqual([7, 'success', 'old', true]);
   const { headers } = stub.requests.find(({ route }) => route === 'POST /webhook/hook');
   expect(Object.keys(headers).filter((name) => name.startsWith('x-'))).toEqual(['x-n8nctl-run']);
+  const probe = stub.requests.find(({ route }) => route === 'OPTIONS /webhook/hook');
+  expect(probe.headers).not.toHaveProperty('access-control-request-method');
 });

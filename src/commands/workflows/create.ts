@@ -36,7 +36,7 @@ async function startingPoint(input: Input, ctx: Context): Promise<WorkflowDocume
       'Use --file FILE (- for stdin), --data JSON or --template NAME.',
     );
   }
-  return (await readDocument(input, ctx)) ?? { nodes: [], connections: {} };
+  return (await readDocument(input, ctx)).document ?? { nodes: [], connections: {} };
 }
 
 export async function run(input: Input, ctx: Context): Promise<Workflow> {

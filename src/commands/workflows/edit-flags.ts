@@ -3,7 +3,9 @@ import { parseJson } from '../../core/documents.ts';
 import { nodeNamed, parameterPath } from '../../core/edit/apply.ts';
 import { type Operation, readOperations, type Wire } from '../../core/edit/operations.ts';
 import { readPath } from '../../core/edit/paths.ts';
+import { holdsText } from '../../core/edit/text-parameters.ts';
 import { CliError } from '../../core/errors.ts';
+import type { Catalog } from '../../core/nodes/catalog.ts';
 import type { WorkflowDocument } from '../../core/workflows/types.ts';
 
 type ListFlag =
@@ -40,10 +42,14 @@ function readWire(text: string, names: readonly string[]): Wire {
   return { from: source, to: target, output, input, type };
 }
 
-/** The node and the rest: from --node, or else from a leading `NODE.`, of which the longest name wins. */
+/** The longest of the names that the text starts with, before this separator. */
+const leadingName = (text: string, separator: string, names: readonly string[]) =>
+  names.filter((name) => text.startsWith(name + separator)).sort((a, b) => b.length - a.length)[0];
+
+/** The node and the rest: from --node, or else from a leading `NODE.`. */
 function readPlace(text: string, flag: string, chosen: string | undefined, names: readonly string[]) {
   if (chosen !== undefined) return { node: chosen, rest: text };
-  const node = names.filter((name) => text.startsWith(`${name}.`)).sort((a, b) => b.length - a.length)[0];
+  const node = leadingName(text, '.', names);
   if (node !== undefined) return { node, rest: text.slice(node.length + 1) };
   throw new CliError(
     'usage',
@@ -52,8 +58,20 @@ function readPlace(text: string, flag: string, chosen: string | undefined, names
   );
 }
 
+/** `OLD=NEW`, where the old name may itself hold a "=". */
+function readRename(text: string, names: readonly string[]): [node: string, to: string] {
+  const known = leadingName(text, '=', names);
+  const [node, to] =
+    known === undefined ? splitPair(text, '--rename-node') : [known, text.slice(known.length + 1)];
+  return [node, to.trim()];
+}
+
 /** Flags name nodes as they are called before the edit, so renames and removals come last. */
-export async function operationsOfFlags(flags: EditFlags, workflow: WorkflowDocument): Promise<Operation[]> {
+export async function operationsOfFlags(
+  flags: EditFlags,
+  workflow: WorkflowDocument,
+  catalog?: Catalog,
+): Promise<Operation[]> {
   const each = (flag: ListFlag, read: (text: string) => Operation) => (flags[flag] ?? []).map(read);
   const newNodes = await Promise.all((flags.addNode ?? []).map((text) => parseJson(text, '--add-node')));
   const additions = newNodes.flatMap((node) => readOperations({ op: 'addNode', node }));
@@ -76,10 +94,13 @@ export async function operationsOfFlags(flags: EditFlags, workflow: WorkflowDocu
     }),
     ...each('set', (text) => {
       const { node, path, value } = assignment(text, '--set');
-      const { parameters = {} } = nodeNamed({ ...workflow, nodes }, node);
-      // A path or a JSON body that is text now must not turn into a number or an object.
-      const now = readPath(parameters, parameterPath(parameters, path));
-      const isText = typeof now === 'string' && !now.startsWith('=');
+      const { parameters = {}, type, typeVersion = 1 } = nodeNamed({ ...workflow, nodes }, node);
+      // A path or a JSON body must not turn into a number or an object.
+      const place = parameterPath(parameters, path);
+      const now = readPath(parameters, place);
+      const isText =
+        (typeof now === 'string' && !now.startsWith('=')) ||
+        holdsText(catalog?.get(type), typeVersion, place);
       return { op: 'set', node, path, value: isText ? value : typedValue(value) };
     }),
     ...each('property', (text) => {
@@ -97,7 +118,7 @@ export async function operationsOfFlags(flags: EditFlags, workflow: WorkflowDocu
     ...each('connect', (text) => ({ op: 'connect', ...readWire(text, names) })),
     ...each('removeNode', (node) => ({ op: 'removeNode', node })),
     ...each('renameNode', (text) => {
-      const [node, to] = splitPair(text, '--rename-node');
+      const [node, to] = readRename(text, names);
       return readOperations({ op: 'renameNode', node, to })[0] as Operation;
     }),
   ];

@@ -5,7 +5,9 @@ import { readOperations } from '../../core/edit/operations.ts';
 import { CliError } from '../../core/errors.ts';
 import { capabilitiesOf } from '../../core/n8n/capabilities.ts';
 import { label } from '../../core/n8n/named.ts';
+import { openCatalog } from '../../core/nodes/catalog.ts';
 import { withProgress } from '../../core/surroundings.ts';
+import { someOf } from '../../core/text.ts';
 import type { Screen } from '../../core/view.ts';
 import { type Difference, diffWorkflows } from '../../core/workflows/diff.ts';
 import { toWorkflowDocument } from '../../core/workflows/document.ts';
@@ -35,16 +37,27 @@ export async function run(input: Input, ctx: Context): Promise<Edited> {
   const fromList = listed === undefined ? [] : readOperations(listed);
   const n8n = await ctx.n8n();
   const [current, server] = await Promise.all([findWorkflow(n8n, input.workflow), capabilitiesOf(n8n)]);
-  const operations = [...fromList, ...(await operationsOfFlags(input, current))];
+  const catalog = input.set && openCatalog(ctx.folders);
+  const operations = [...fromList, ...(await operationsOfFlags(input, current, catalog))];
   if (operations.length === 0) {
     throw new CliError('usage', 'No operation is given.', 'See `n8nctl workflows edit --help`.');
   }
 
   const edited = applyOperations(current, operations);
   toWorkflowDocument(edited, 'The result of the edit');
+  const update = prepareUpdate(current, edited, server);
+  // Pinned data only follows a rename or a removal, and no operation asks for it.
+  const refused = update.notStored.filter((key) => key !== 'pinData');
+  if (refused.length > 0) {
+    throw new CliError(
+      'usage',
+      `${n8n.instance.alias} cannot store ${someOf(refused)}, so nothing was changed.`,
+      "Check the spelling. A node's parameters are set with --set, and not with --property.",
+    );
+  }
   await checkWorkflow(edited, input, ctx);
   if (ctx.dryRun) {
-    refuseUnsafeUpdate(current, prepareUpdate(current, edited, server), server, input);
+    refuseUnsafeUpdate(current, update, server, input);
     return { ...edited, differences: diffWorkflows(current, edited), dryRun: true };
   }
 

@@ -1,4 +1,5 @@
 import type { Context } from '../../core/context.ts';
+import { detach } from '../../core/edit/wires.ts';
 import { CliError } from '../../core/errors.ts';
 import { capabilitiesOf } from '../../core/n8n/capabilities.ts';
 import type { N8n } from '../../core/n8n/client.ts';
@@ -14,7 +15,7 @@ import { findWorkflow } from '../../core/workflows/lookup.ts';
 import { tagNamesOf } from '../../core/workflows/payload.ts';
 import { beginChange } from '../../core/workflows/snapshots.ts';
 import { isStale, noteSave } from '../../core/workflows/staleness.ts';
-import type { Workflow, WorkflowDocument } from '../../core/workflows/types.ts';
+import type { Connections, Workflow, WorkflowDocument, WorkflowNode } from '../../core/workflows/types.ts';
 import { updateWorkflow } from '../../core/workflows/update.ts';
 import { announceWebhooks } from './announce.ts';
 import { checkWorkflow } from './check.ts';
@@ -44,6 +45,14 @@ async function staleCopyError(current: Workflow, copy: WorkflowDocument): Promis
   );
 }
 
+/** A file that says nothing of connections must not wipe those between the nodes that stay. */
+function connectionsAmong(nodes: readonly WorkflowNode[], current: Workflow): Connections {
+  const connections = structuredClone(current.connections);
+  const staying = new Set(nodes.map(({ name }) => name));
+  for (const { name } of current.nodes) if (!staying.has(name)) detach(connections, name);
+  return connections;
+}
+
 /** A file's tags are added. Taking one off is left to `workflows tags`, since exports often have none. */
 async function addTags(n8n: N8n, workflow: Workflow, names: string[]): Promise<Workflow> {
   const tags = [...(workflow.tags ?? []), ...(await ensureTags(n8n, names))];
@@ -51,7 +60,7 @@ async function addTags(n8n: N8n, workflow: Workflow, names: string[]): Promise<W
 }
 
 export async function run(input: Input, ctx: Context): Promise<Updated> {
-  const given = await readDocument(input, ctx);
+  const { document: given, hasConnections } = await readDocument(input, ctx);
   if (!given && input.name === undefined && !input.set) {
     throw new CliError(
       'usage',
@@ -61,6 +70,7 @@ export async function run(input: Input, ctx: Context): Promise<Updated> {
   }
   const n8n = await ctx.n8n();
   const [current] = await Promise.all([findWorkflow(n8n, input.workflow), capabilitiesOf(n8n)]);
+  if (given && !hasConnections) given.connections = connectionsAmong(given.nodes, current);
   const file = input.file === undefined || input.file === '-' ? undefined : ctx.userPath(input.file, 'read');
   if (given && !input.force && isStale(n8n, current, given, file)) throw await staleCopyError(current, given);
 

@@ -2,6 +2,7 @@ import { CliError } from '../errors.ts';
 import { isObject, type JsonObject, setOwn } from '../json.ts';
 import { didYouMean } from '../suggest.ts';
 import { someOf } from '../text.ts';
+import { clearableSettings } from '../workflows/settings.ts';
 import type { WorkflowDocument, WorkflowNode } from '../workflows/types.ts';
 import type { Operation } from './operations.ts';
 import { readPath, removePath, writePath } from './paths.ts';
@@ -9,7 +10,12 @@ import { renameNode } from './rename.ts';
 import { connect, detach, disconnect } from './wires.ts';
 
 export function nodeNamed({ nodes }: WorkflowDocument, name: string): WorkflowNode {
-  const found = nodes.find((node) => node.name === name) ?? nodes.find((node) => node.id === name);
+  // A space at the end of a name, or the form of an accent, cannot be seen.
+  const lookalikes = nodes.filter((node) => node.name.trim().normalize() === name.trim().normalize());
+  const found =
+    nodes.find((node) => node.name === name) ??
+    nodes.find((node) => node.id === name) ??
+    (lookalikes.length === 1 ? lookalikes[0] : undefined);
   if (found) return found;
   const names = nodes.map((node) => node.name);
   const hint = `${didYouMean(name, names)}Its nodes are ${someOf(
@@ -19,7 +25,8 @@ export function nodeNamed({ nodes }: WorkflowDocument, name: string): WorkflowNo
   throw new CliError('not_found', `The workflow has no node "${name}".`, hint);
 }
 
-function refuseTakenName({ nodes }: WorkflowDocument, name: string): void {
+function checkNewName({ nodes }: WorkflowDocument, name: string): void {
+  if (name.trim() === '') throw new CliError('usage', "A node's name cannot be blank.", 'Give it a name.');
   if (!nodes.some((node) => node.name === name)) return;
   throw new CliError('refused', `The workflow already has a node "${name}".`, 'Choose another name.', {
     code: 'conflict',
@@ -57,10 +64,17 @@ function removeNode(workflow: WorkflowDocument, node: WorkflowNode): void {
 }
 
 function addNode(workflow: WorkflowDocument, node: WorkflowNode): void {
-  refuseTakenName(workflow, node.name);
+  checkNewName(workflow, node.name);
   const [x = -220, y = 0] =
     workflow.nodes.map(({ position = [0, 0] }) => position).sort((a, b) => b[0] - a[0])[0] ?? [];
   workflow.nodes.push({ position: [x + 220, y], ...structuredClone(node) });
+}
+
+/** n8n merges settings, so only one whose default is known can be taken back. */
+function checkClearable(key: string): void {
+  if (clearableSettings.includes(key)) return;
+  const hint = `${didYouMean(key, clearableSettings)}These can: ${someOf(clearableSettings, 20)}.`;
+  throw new CliError('usage', `"${key}" is not a setting that can be returned to its default.`, hint);
 }
 
 function applyToNode(workflow: WorkflowDocument, operation: Extract<Operation, { node: string }>): void {
@@ -89,7 +103,7 @@ function applyToNode(workflow: WorkflowDocument, operation: Extract<Operation, {
       else removePath(node, operation.path);
       return;
     case 'renameNode':
-      if (operation.to !== node.name) refuseTakenName(workflow, operation.to);
+      if (operation.to !== node.name) checkNewName(workflow, operation.to);
       renameNode(workflow, node, operation.to);
       return;
     case 'removeNode':
@@ -107,6 +121,7 @@ function apply(workflow: WorkflowDocument, operation: Operation): void {
   switch (operation.op) {
     case 'setSetting':
     case 'unsetSetting':
+      if (operation.op === 'unsetSetting') checkClearable(operation.key);
       workflow.settings ??= {};
       setOwn(workflow.settings, operation.key, operation.op === 'setSetting' ? operation.value : null);
       return;

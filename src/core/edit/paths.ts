@@ -3,7 +3,7 @@ import { type JsonObject, setOwn } from '../json.ts';
 import { didYouMean } from '../suggest.ts';
 
 /** `a.b[0].c` and `a.b.0.c` are one path. A dot that belongs to a key is written `\.`. */
-const keysOf = (path: string): string[] =>
+export const keysOf = (path: string): string[] =>
   path
     .replace(/\[(\d+)\]/g, '.$1')
     .split(/(?<!\\)\./)

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { CliError, ifFound } from '../errors.ts';
+import { CliError, ifFound, isError } from '../errors.ts';
 import { apiPath } from '../http/query.ts';
 import { capabilitiesOf } from '../n8n/capabilities.ts';
 import type { N8n } from '../n8n/client.ts';
@@ -107,7 +107,10 @@ export async function createWorkflow(
         });
       }
       if (tagNames.length > 0) await setWorkflowTags(n8n, created, await ensureTags(n8n, tagNames));
-      return ifFound(getWorkflow(n8n, created.id));
+      // A key that may only create cannot read back, and then n8n's reply is all there is.
+      return ifFound(getWorkflow(n8n, created.id)).catch((error) =>
+        isError(error, 'denied') ? { ...created, ...later.kept } : Promise.reject(error),
+      );
     },
   );
   if (!stored) {

@@ -67,7 +67,10 @@ export function prepareUpdate(
     ...Object.keys(extras.kept),
     ...changedSettings,
   ];
-  const lost = nodes.dropped.filter((key) => storedNodes.dropped.includes(key));
+  // Dropped keys are listed by node name, and a node may have been renamed.
+  const names = new Map(nodes.kept.filter(({ id }) => id).map(({ id, name }) => [id, name]));
+  const renamed = current.nodes.map((node) => ({ ...node, name: names.get(node.id) ?? node.name }));
+  const lost = fitNodes(renamed, shape).dropped.filter((key) => nodes.dropped.includes(key));
   return {
     body,
     changed,

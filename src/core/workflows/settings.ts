@@ -17,6 +17,8 @@ const restingValues: JsonObject = {
   saveExecutionProgress: false,
 };
 
+export const clearableSettings = Object.keys(restingValues);
+
 /** n8n lists these as writable and answers 200, but only its editor can change them. */
 export const editorOnlySettings: readonly string[] = ['binaryMode', 'credentialResolverId'];
 
