@@ -6,7 +6,7 @@ import { registryFile } from '../core/folders.ts';
 
 /** Folders and files in which agent hosts, and git, keep settings that run or permit commands. */
 const hostSettings =
-  /^(\.(claude|codex|opencode|agents|cursor|vscode|git)|\.(claude|mcp)\.json|opencode\.jsonc?)$/i;
+  /(^|\/)(\.(claude|codex|opencode|agents|cursor|vscode|git)|\.(claude|mcp)\.json|opencode\.jsonc?|\.(config|local\/share)\/opencode)(\/|$)/i;
 
 /** The path with every link followed, as far as it exists. */
 function realPath(path: string): string {
@@ -51,17 +51,18 @@ export function pathRules(session: Session, folders: Folders) {
       throw refusal(`${path} is the instance registry, which holds API keys.`, 'Name another file.');
     }
     const isAgentWrite = access === 'write' && (session.agentPolicy !== undefined || session.confined);
-    if ((isAgentWrite || session.confined) && !isInside(places.cwd, real)) {
+    if (!isAgentWrite && !session.confined) return absolute;
+
+    const { cwd } = places;
+    if (!isInside(cwd, real)) {
       throw refusal(`${path} is outside the working folder.`, `Use a path inside ${session.cwd}.`);
     }
-    if (isAgentWrite) {
-      const isOwn = Object.values(folders).some((folder) => isInside(realPath(folder), real));
-      const isHosts = relative(places.cwd, real)
-        .split(sep)
-        .some((part) => hostSettings.test(part));
-      if (isOwn || isHosts) {
-        throw refusal(`${path} holds the settings of n8nctl or of an agent host.`, 'Choose another path.');
-      }
+    // Settings hold tokens, and a server may be started above them. One started among them needs its files.
+    const isOwn = Object.values(folders)
+      .map(realPath)
+      .some((folder) => isInside(folder, real) && (isAgentWrite || !isInside(folder, cwd)));
+    if (isOwn || hostSettings.test(relative(cwd, real).replaceAll(sep, '/'))) {
+      throw refusal(`${path} holds the settings of n8nctl or of an agent host.`, 'Choose another path.');
     }
     return absolute;
   };

@@ -97,3 +97,20 @@ test("an agent writes only inside the working folder, and not into a host's sett
   await expectRefused(user, [['agent', 'skill']], { N8NCTL_AGENT_POLICY: 'default' });
   expect(existsSync(join(user.cwd, '.claude'))).toBe(false);
 });
+
+test('an MCP server that is started above settings does not read them', () => {
+  const { cwd } = createUser();
+  const own = join(cwd, 'own');
+  const from = (folder) =>
+    pathRules({ cwd: folder, confined: true }, { config: own, state: own, cache: own });
+  for (const path of [
+    'own/triggers.yaml',
+    '.claude.json',
+    '.codex/auth.json',
+    '.local/share/opencode/auth.json',
+  ]) {
+    expect(() => from(cwd)(path, 'read'), path).toThrow('holds the settings');
+  }
+  expect(from(cwd)('opencode/a.json', 'read')).toBe(join(cwd, 'opencode/a.json'));
+  expect(from(own)('a.json', 'read')).toBe(join(own, 'a.json'));
+});
