@@ -23,9 +23,9 @@ test('the registry is private, and output shows no more than the end of a secret
   expect(storedIn(user)).toMatchObject({ version: 1, instances: [{ key: { value: key } }] });
 });
 
-test('an update keeps the key, but a new URL needs it again and drops the headers', async () => {
+test('an update keeps the key, but a new URL needs it again and drops what belonged to the old server', async () => {
   const user = createUser();
-  await user.register('prod', prod, '--header', 'X-Gate: open');
+  await user.register('prod', prod, '--header', 'X-Gate: open', '--webhook-url', 'https://hooks.example.com');
   await user.json(['instances', 'update', 'prod', '--description', 'Live']);
   expect(storedIn(user).instances[0]).toMatchObject({
     key: { value: key },
@@ -35,7 +35,8 @@ test('an update keeps the key, but a new URL needs it again and drops the header
 
   const move = ['instances', 'update', 'prod', '--url', 'https://other.example.com'];
   expect((await user.run(move)).code).toBe(2);
-  expect(await user.json([...move, '--api-key-stdin'], { stdin: key })).not.toHaveProperty('headers');
+  const moved = await user.json([...move, '--api-key-stdin'], { stdin: key });
+  expect([moved.headers, moved.webhookUrl]).toEqual([undefined, undefined]);
 });
 
 test('20 parallel adds lose none, and the first that remains takes over as the default', async () => {

@@ -53,12 +53,14 @@ export const update = defineHandler({
       );
       if (before.headers)
         ctx.ui.note('The extra headers of the old URL are dropped. Give again those that still apply.');
+      if (before.webhookUrl && input.webhookUrl === undefined)
+        ctx.ui.note('The webhook URL of the old server is dropped. Give it again if it still applies.');
     }
 
     return changeRegistry(ctx, `update the instance "${alias}"`, (registry) => {
       const instance = findInstance(registry, alias);
       if (key && url && url !== instance.url)
-        Object.assign(instance, { url, headers: undefined, sandbox: undefined });
+        Object.assign(instance, { url, headers: undefined, webhookUrl: undefined, sandbox: undefined });
       if (key) instance.key = key;
       applySettings(instance);
       if (input.default) registry.default = alias;

@@ -88,7 +88,7 @@ export const commands = [
     path: ['instances', 'update'],
     summary: 'Change the settings of an instance',
     details:
-      'What is not named stays, the key too. A new URL needs the key again, and drops the extra headers. ' +
+      'What is not named stays, the key too. A new URL needs the key again, and drops the extra headers and the webhook URL. ' +
       'An empty value removes a description, header, CA file or webhook URL.',
     examples: ['instances update prod --api-key-stdin', 'instances update prod --policy no-destructive'],
     effect: 'write',
