@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { readCredentialData } from '../../src/commands/resources/credential-input.ts';
 import { createUser } from '../support/cli.ts';
 import { createStub, reply } from '../support/stub.ts';
 
@@ -32,8 +33,24 @@ test('a secret that the server repeats in an error is masked', async () => {
 });
 
 test.each([
-  [['--set', `data.password=${secret}`], 'may be a secret'],
-  [['--data', JSON.stringify({ data: { password: secret } })], 'may be a secret'],
+  [['--set', 'data.host=db', '--set', `data.password=${secret}`]],
+  [['--data', JSON.stringify({ data: { host: 'db', password: secret } })]],
+])('takes a secret from %j with a warning, and does not print it', async (args) => {
+  const { stub, user } = await setUp();
+  stub.on('POST /api/v1/credentials', { id: 'c1', name: 'Shop DB', type: 'postgres' });
+  const result = await user.run([...create, ...args]);
+  expect(result).toMatchObject({ code: 0, stderr: expect.stringContaining('shell history') });
+  expect(JSON.parse(stub.requests.at(-1).text).data).toEqual({ host: 'db', password: secret });
+  expect(result.stdout + result.stderr).not.toContain(secret.slice(-4));
+});
+
+test('a tool call takes settings inline, but no secret', async () => {
+  const read = (data) => readCredentialData({}, { data }, schema, { confined: true });
+  expect(await read({ host: 'db' })).toEqual({ host: 'db' });
+  await expect(read({ host: 'db', password: secret })).rejects.toMatchObject({ code: 'secret_in_argument' });
+});
+
+test.each([
   [['--secret-env', `password=${secret}`], 'is not set'],
   [['--secret-env', 'pasword=PASSWORD'], 'Did you mean "password"'],
   [['--secret-env', 'port=PASSWORD'], 'must be a number'],

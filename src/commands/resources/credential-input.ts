@@ -54,25 +54,27 @@ export const givesData = (input: CredentialInput, body: JsonObject): boolean =>
   input.secretStdin !== undefined ||
   Boolean(input.secretEnv?.length || input.set?.some((pair) => pair.startsWith(dataPrefix)));
 
-function refuseSecretsInFlags(
-  fields: readonly (readonly [string, unknown])[],
-  schema: CredentialSchema,
-): void {
-  for (const [name, value] of fields) {
-    const isHarmless = value === '' || (typeof value === 'string' && /^=\{\{[^}]*\$secrets\b/.test(value));
-    if (
-      isHarmless ||
-      !Object.hasOwn(schema.properties, name) ||
-      !isSecretField(name, schema.properties[name])
-    )
-      continue;
+function holdsSecret([name, value]: readonly [string, unknown], schema: CredentialSchema): boolean {
+  const isHarmless = value === '' || (typeof value === 'string' && /^=\{\{[^}]*\$secrets\b/.test(value));
+  return (
+    !isHarmless && Object.hasOwn(schema.properties, name) && isSecretField(name, schema.properties[name])
+  );
+}
+
+/** A person may accept the risk. A tool call would leave the secret in a model's transcript. */
+function objectToInlineSecret(name: string, ctx: Context): void {
+  if (ctx.confined) {
     throw new CliError(
       'usage',
-      `The field "${name}" may be a secret, and arguments show in process lists, shell history and logs.`,
-      `Give it with --secret-env ${name}=VARIABLE, --secret-stdin ${name}, or in --file (- is stdin).`,
+      `The field "${name}" may be a secret, and the arguments of a tool call are kept in transcripts.`,
+      'Ask the user to put the body in a file, and give that as --file.',
       { code: 'secret_in_argument' },
     );
   }
+  ctx.ui.warn(
+    `The field "${name}" may be a secret, and arguments show in shell history and process lists. ` +
+      `Prefer --secret-env ${name}=VARIABLE, --secret-stdin ${name} or --file.`,
+  );
 }
 
 async function secretsOf(input: CredentialInput, ctx: Context): Promise<[string, string][]> {
@@ -105,7 +107,9 @@ export async function readCredentialData(
     .filter((pair) => pair.startsWith(dataPrefix))
     .map((pair) => splitPair(pair.slice(dataPrefix.length), '--set'));
   const isFromFile = input.file !== undefined && !input.set?.some((pair) => /^data\s*=/.test(pair));
-  refuseSecretsInFlags([...(isFromFile ? [] : Object.entries(data)), ...settings], schema);
+  const inline = [...(isFromFile ? [] : Object.entries(data)), ...settings];
+  const [secretName] = inline.find((field) => holdsSecret(field, schema)) ?? [];
+  if (secretName !== undefined) objectToInlineSecret(secretName, ctx);
 
   for (const [name, text] of [...settings, ...(await secretsOf(input, ctx))]) {
     const type = schema.properties[name]?.type;

@@ -17,7 +17,7 @@ const type = { type: 'string', help: 'Credential type, such as httpHeaderAuth' }
 
 const secretFields = {
   file: bodyFields.file,
-  data: { ...bodyFields.data, help: 'The body as JSON. It takes no secrets' },
+  data: { ...bodyFields.data, help: 'The body as JSON. Secrets belong in a file' },
   set: { ...bodyFields.set, mcp: false },
   secretEnv: {
     type: 'list',
@@ -34,8 +34,8 @@ const secretFields = {
 } as const;
 
 const sources =
-  'The body is {"name", "type", "data"}, and its data is checked against the schema of the type. Secrets come ' +
-  'from --file, --secret-env or --secret-stdin; --data and --set take only settings such as hosts and user names.';
+  'The body is {"name", "type", "data"}, and its data is checked against the schema of the type. Give secrets ' +
+  'with --file, --secret-env or --secret-stdin: in --data or --set they stay in shell history, and MCP refuses them.';
 
 export const nouns = [credentials.noun];
 
