@@ -44,6 +44,7 @@ test.each([
   ['total~1', 'looks for text'],
   ['state=open', 'does not have'],
   ['{"filters":[]}', 'no list'],
+  ['{"type":"OR","filters":[{"columnName":"total","value":1}]}', 'unknown "type"'],
 ])('refuses the filter %s', async (text, message) => {
   await expect(parseFilter([text], table)).rejects.toThrow(message);
 });
@@ -86,6 +87,16 @@ test('a page that fails ends the export with its error', async () => {
   const replies = [full];
   const get = async () => replies.pop() ?? Promise.reject(new Error('gone'));
   await expect(gather(readRows({ get }, table))).rejects.toThrow('gone');
+});
+
+test('an empty table exports its CSV header', async () => {
+  const stub = (await createStub())
+    .on('GET /api/v1/data-tables', page([table]))
+    .on('GET /api/v1/data-tables/t1/rows', page([]));
+  expect(await createUser(stub.env).run(['dt', 'rows', 'orders', '-o', 'csv'])).toMatchObject({
+    code: 0,
+    stdout: 'id,status,total,createdAt,updatedAt\n',
+  });
 });
 
 const csv = (rows) => `total\n${Array.from({ length: rows }, (_, index) => index).join('\n')}\n`;

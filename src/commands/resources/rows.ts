@@ -36,11 +36,33 @@ function sortOrder(text: string, table: DataTable): string {
   return `${findColumn(table, name, '--sort').name}:${direction.toLowerCase()}`;
 }
 
+const columnNames = (table: DataTable) => [
+  'id',
+  ...columnsOf(table).map(({ name }) => name),
+  'createdAt',
+  'updatedAt',
+];
+
 /** Puts the keys in the order of the table, which n8n does not. */
 function arranger(table: DataTable): (row: Row) => Row {
-  const names = ['id', ...columnsOf(table).map(({ name }) => name)];
-  const blank = Object.fromEntries(names.map((name) => [name, null]));
+  const blank = Object.fromEntries(columnNames(table).map((name) => [name, null]));
   return (row) => ({ ...blank, ...row });
+}
+
+/** A handler for one call. It learns its columns from the table, so that CSV has a header even with no rows. */
+function rowsHandler<In extends Selection, Out>(
+  run: (input: In, n8n: N8n, table: DataTable, ctx: Context) => Promise<Out>,
+) {
+  const columns: { key: string }[] = [];
+  return {
+    columns,
+    async run(input: In, ctx: Context) {
+      const n8n = await ctx.n8n();
+      const table = await findTable(n8n, input.table);
+      columns.push(...columnNames(table).map((key) => ({ key })));
+      return run(input, n8n, table, ctx);
+    },
+  };
 }
 
 async function* exportRows(n8n: N8n, table: DataTable, query: RowQuery, ctx: Context) {
@@ -57,14 +79,14 @@ async function* exportRows(n8n: N8n, table: DataTable, query: RowQuery, ctx: Con
   }
 }
 
-export const rows = defineHandler({
-  async run(input: Selection & { search: Maybe; sort: Maybe; limit: Maybe<number> }, ctx) {
-    const n8n = await ctx.n8n();
-    const table = await findTable(n8n, input.table);
+type RowsInput = Selection & { search: Maybe; sort: Maybe; limit: Maybe<number> };
+
+export const rows = () => ({
+  ...rowsHandler(async (input: RowsInput, n8n, table, ctx) => {
     const { search, sort, limit } = input;
     const sortBy = sort === undefined ? undefined : sortOrder(sort, table);
     return exportRows(n8n, table, { filter: await filterOf(input, table), search, sortBy, limit }, ctx);
-  },
+  }),
   empty: 'No rows.',
 });
 
@@ -118,10 +140,8 @@ export const update = defineHandler({
   view: (changed) => `Updated ${count(changed.length, 'row')}.`,
 });
 
-export const remove = defineHandler({
-  async run(input: Selection & { all: Maybe<boolean> }, ctx) {
-    const n8n = await ctx.n8n();
-    const table = await findTable(n8n, input.table);
+export const remove = () => ({
+  ...rowsHandler(async (input: Selection & { all: Maybe<boolean> }, n8n, table, ctx) => {
     const filter = await requiredFilter(input, table);
     const summary = `delete ${await affected(n8n, table, filter, ctx)}`;
     const path = apiPath`/data-tables/${table.id}/rows/delete`;
@@ -130,6 +150,6 @@ export const remove = defineHandler({
       return n8n.perform({ effect: 'destructive', summary, method: 'DELETE', path, query });
     });
     return deleted.map(arranger(table));
-  },
-  view: (deleted) => `Deleted ${count(deleted.length, 'row')}.`,
+  }),
+  view: (deleted: Row[]) => `Deleted ${count(deleted.length, 'row')}.`,
 });

@@ -1,6 +1,6 @@
 import { parseJson } from '../documents.ts';
 import { CliError } from '../errors.ts';
-import { isObject } from '../json.ts';
+import { isObject, type JsonObject } from '../json.ts';
 import { cellReader } from './cells.ts';
 import { type Cell, type DataTable, findColumn, matchColumn, systemColumns } from './tables.ts';
 
@@ -84,7 +84,9 @@ async function parseJsonFilter(text: string): Promise<Filter> {
       'n8n\'s form is {"type":"and","filters":[{"columnName":"status","condition":"eq","value":"open"}]}.';
     throw badFilter(text, 'has no list of "filters"', hint);
   }
-  return { type: 'and', ...(filter as object) } as Filter;
+  const { type = 'and' } = filter as JsonObject;
+  if (type !== 'and' && type !== 'or') throw badFilter(text, 'has an unknown "type"', 'Write "and" or "or".');
+  return { ...(filter as object), type } as Filter;
 }
 
 /** Conditions such as `status=open` and `total>10`, or one filter in n8n's JSON form. */

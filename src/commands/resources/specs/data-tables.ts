@@ -61,7 +61,7 @@ export const commands = [
       sort: { type: 'string', placeholder: 'COLUMN[:desc]', help: 'Order of the rows (default: id)' },
       limit: limitField,
     },
-    load: async () => (await rowHandlers()).rows,
+    load: async () => (await rowHandlers()).rows(),
   }),
   tables.create({
     examples: [
@@ -133,7 +133,7 @@ export const commands = [
     details: 'With -o json, jsonl or csv it prints the deleted rows, which `add-rows` takes back.',
     examples: ['data-tables delete-rows orders --filter status=closed'],
     input: { ...filterFields, all },
-    load: async () => (await rowHandlers()).remove,
+    load: async () => (await rowHandlers()).remove(),
   }),
   tables.onOne('add-column', {
     summary: 'Add a column',
