@@ -61,7 +61,10 @@ export async function run() {
     const [json, csv] = ['json', 'csv'].map((ending) => join(folder, `rows.${ending}`));
     writeFileSync(json, JSON.stringify(rows));
     writeFileSync(csv, csvOf(rows));
-    const runs = size === 10_000 ? 5 : 1;
+    const isSmall = size === 10_000;
+    const runs = isSmall ? 3 : 1;
+    // @n8n/cli inserts row by row and reads pages of 100, so it would take minutes over the large table.
+    const ifSmall = (contender) => (isSmall ? [contender] : []);
 
     const before = () => n8n.api('DELETE', `/data-tables/${id}/rows/clear`);
     const ours = (name, ...args) => ({
@@ -74,8 +77,7 @@ export async function run() {
       `Import ${size} rows`,
       [
         { name: 'bare HTTP loop', argv: [process.execPath, '-e', bareImport, id, json], env, before },
-        // It inserts row by row, and would take minutes over the large file.
-        ...(size === 10_000 ? [{ ...theirs('add-rows', id, '--file', json), before }] : []),
+        ...ifSmall({ ...theirs('add-rows', id, '--file', json), before }),
         { ...ours('JSON', 'add-rows', id, '--file', json), before },
         fromCsv,
       ],
@@ -85,16 +87,16 @@ export async function run() {
     console.log(`  peak memory, CSV: ${await peakMemoryMb(fromCsv)} MB`);
 
     const exports = [ours('JSON', 'rows', id, '-o', 'json'), ours('CSV', 'rows', id, '-o', 'csv')];
-    const [floorMs, , ...oursMs] = await compare(
+    const [floorMs, ...othersMs] = await compare(
       `Export ${size} rows`,
       [
         { name: 'bare HTTP loop', argv: [process.execPath, '-e', bareExport, id], env },
-        theirs('rows', id, '--format', 'json'),
+        ...ifSmall(theirs('rows', id, '--format', 'json')),
         ...exports,
       ],
       { runs },
     );
-    target('times the bare loop', Math.max(...oursMs) / floorMs, { atMost: 1.3 });
+    target('times the bare loop', Math.max(...othersMs.slice(-exports.length)) / floorMs, { atMost: 1.3 });
     target('peak memory in MB', await peakMemoryMb(exports[1]), { atMost: 200 });
   }
 }
