@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, test } from 'vitest';
 import { createDescribedStub, readDescription } from '../resources/openapi.ts';
 import { createUser } from '../support/cli.ts';
@@ -166,6 +167,66 @@ test('folders are paged, named by path, and not emptied unasked', async () => {
   expect((await user.run(['folders', 'delete', 'Reports', '--yes'])).code).toBe(4);
   await user.json(['folders', 'delete', 'Reports', '--yes', '--move-to', 'Billing']);
   expect(stub.sent('DELETE /projects/p1/folders/f2').query).toEqual({ transferToFolderId: 'f1' });
+});
+
+const spared = { ...workflow, id: 'w2', name: 'Spared', shared: [] };
+
+test('a folder that is deleted by force leaves a copy of each workflow that n8n archived', async () => {
+  const { stub, user } = await setUp();
+  const billing = folder('f1', 'Billing');
+  stub
+    .answer('GET /projects', page([project]), always)
+    .answer('GET /projects/p1/folders', { count: 1, data: [billing] })
+    .answer('GET /projects/p1/folders/f1', { ...billing, totalWorkflows: 1, totalSubFolders: 0 })
+    .answer('GET /workflows', page([workflow, spared]))
+    .answer('GET /workflows/w1', workflow)
+    .answer('GET /workflows/w2', spared)
+    .answer('DELETE /projects/p1/folders/f1', undefined, { status: 204 })
+    .answer('GET /workflows', page([{ ...workflow, isArchived: true }, spared]));
+  await user.json(['folders', 'delete', 'Billing', '--yes', '--force']);
+  expect(savedCopies(user)).toEqual([expect.stringContaining('/w1/')]);
+});
+
+test('a package that overwrites a project leaves a copy of each workflow that n8n removed', async () => {
+  const { stub, user } = await setUp();
+  const issues = [{ type: 'project-conflict', kind: 'fail-policy', sourceProjectId: 'p1', name: 'Finance' }];
+  const imported = {
+    package: { sourceN8nVersion: newest, sourceId: 'source', exportedAt: times.createdAt },
+    workflows: [],
+    removedWorkflows: [
+      { workflowId: 'w1', name: 'Intake', projectId: 'p1', parentFolderId: null, deletion: 'deleted' },
+    ],
+    removedFolders: [],
+    folders: [],
+    projects: [],
+    bindings: { workflows: {}, credentials: {} },
+    credentials: { matched: [], stubbed: [] },
+    dataTables: { matched: 0, created: 0 },
+    variables: { matched: [], missing: [], created: [], stubbed: [], updated: [] },
+    tags: { matched: [], created: [], renamed: [], reconciled: [], skipped: [] },
+  };
+  stub
+    .answer('POST /n8n-packages/import', { message: 'Import blocked', issues }, { status: 409 })
+    .answer('GET /workflows', page([workflow, spared]))
+    .answer('GET /workflows/w1', workflow)
+    .answer('GET /workflows/w2', spared)
+    .answer('POST /n8n-packages/import', imported)
+    .answer('GET /workflows', page([spared]));
+  const options = [
+    '--set',
+    'projectConflictPolicy=overwrite',
+    '--set',
+    'overwriteDeletionPolicy=hard-delete',
+  ];
+  const result = await user.run(['packages', 'import', '--file', '-', ...options, '--overwrite', '--yes'], {
+    stdin: gzipSync('package'),
+  });
+  expect(result).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('"Intake" is not in the package'),
+  });
+  expect(stub.sentForms().map((form) => form.projectConflictPolicy)).toEqual(['fail', 'overwrite']);
+  expect(savedCopies(user)).toEqual([expect.stringContaining('/w1/')]);
 });
 
 test('folders are found through workflows where the licence has folders but no projects', async () => {

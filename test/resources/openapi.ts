@@ -30,6 +30,16 @@ export async function readDescription(version) {
   return { document, operations };
 }
 
+const isForm = (text) => text.startsWith('--');
+
+/** The fields of a multipart body, with the first line of each value. */
+const formOf = (text) =>
+  Object.fromEntries(
+    Array.from(text.matchAll(/; name="(\w+)"[\s\S]*?\r\n\r\n(.*)/g), ([, ...field]) => field),
+  );
+
+const bodyOf = (text) => (text ? (isForm(text) ? formOf(text) : JSON.parse(text)) : undefined);
+
 function createChecker({ document, operations }) {
   const ajv = addFormats(new Ajv({ strict: false, logger: false }));
   // Ajv takes `nullable` only beside a type.
@@ -42,7 +52,8 @@ function createChecker({ document, operations }) {
     return Object.fromEntries(entries.map(([key, item]) => [key, inline(item)]));
   };
   const problemsOf = (holder, value, what) => {
-    const schema = resolveRef(document, holder).content?.['application/json']?.schema;
+    const { content = {} } = resolveRef(document, holder);
+    const schema = (content['application/json'] ?? content['multipart/form-data'])?.schema;
     if (!schema) return value === undefined ? [] : [`${what} has no body`];
     return ajv.validate(inline(schema), value) ? [] : [`${what}: ${ajv.errorsText()}`];
   };
@@ -62,7 +73,7 @@ function createChecker({ document, operations }) {
         parameters.some(({ name }) => name === key) ? [] : `unknown ?${key}`,
       ),
       ...parameters.flatMap(({ name, required }) => (required && !(name in query) ? `missing ?${name}` : [])),
-      ...problemsOf(operation.requestBody, text ? JSON.parse(text) : undefined, 'request'),
+      ...problemsOf(operation.requestBody, bodyOf(text), 'request'),
       ...(status === 403 ? [] : problemsOf(response, body, 'reply')),
     ].map((problem) => `${route}: ${problem}`);
   };
@@ -96,9 +107,10 @@ export async function createDescribedStub(description) {
       stub.on(full(route), respond, { times });
       return described;
     },
+    sentForms: () => stub.requests.filter(({ text }) => isForm(text)).map(({ text }) => formOf(text)),
     sent(route) {
       const { query, text: body } = stub.requests.findLast((request) => request.route === full(route));
-      return { query, body: body ? JSON.parse(body) : undefined };
+      return { query, body: bodyOf(body) };
     },
   };
   return described;

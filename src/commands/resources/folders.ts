@@ -4,6 +4,7 @@ import { CliError } from '../../core/errors.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { label, type Named } from '../../core/n8n/named.ts';
 import { projectIdOf } from '../../core/projects.ts';
+import { withWorkflowsSaved } from '../../core/resources/endangered.ts';
 import { type Folder, folders, listFolders, pickFolder, rootFolderId } from '../../core/resources/folders.ts';
 import { namedAs, perform, read, route } from '../../core/resources/resource.ts';
 import { gather, take } from '../../core/streams.ts';
@@ -120,12 +121,12 @@ export const remove = defineHandler({
       const hint = 'Keep them with --move-to FOLDER, or pass --force to unpublish and archive the workflows.';
       throw new CliError('refused', `The folder ${named} holds ${contents}.`, hint, { code: 'not_empty' });
     }
-    await perform(n8n, 'folders', {
-      ...route`DELETE /projects/${folder.projectId}/folders/${folder.id}`,
-      effect: 'destructive',
-      summary: `delete the folder ${named}, which holds ${contents}`,
-      query: { transferToFolderId },
-    });
+    const summary = `delete the folder ${named}, which holds ${contents}`;
+    const target = route`DELETE /projects/${folder.projectId}/folders/${folder.id}`;
+    const projectIds = totalWorkflows > 0 && !transferToFolderId ? [folder.projectId] : [];
+    await withWorkflowsSaved(n8n, { projectIds, action: 'archive', summary }, () =>
+      perform(n8n, 'folders', { ...target, effect: 'destructive', summary, query: { transferToFolderId } }),
+    );
     return folder;
   },
   view: told('Deleted', folders),

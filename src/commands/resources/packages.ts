@@ -9,6 +9,7 @@ import type { N8n } from '../../core/n8n/client.ts';
 import { label } from '../../core/n8n/named.ts';
 import { replyError } from '../../core/n8n/replies.ts';
 import { projectIdOf } from '../../core/projects.ts';
+import { type Danger, withWorkflowsSaved } from '../../core/resources/endangered.ts';
 import { listFolders, pickFolder } from '../../core/resources/folders.ts';
 import { route } from '../../core/resources/resource.ts';
 import { inputName, readUserBytes, writeUserFile } from '../../core/store/user-files.ts';
@@ -82,18 +83,20 @@ interface ImportInput {
 }
 
 interface Imported extends JsonObject {
+  removedWorkflows?: { name: string; deletion: string }[];
   workflows: { localId: string; name: string; status: string; publishing: JsonObject & { state: string } }[];
 }
 
 function importOptions({ set = [], publish, overwrite }: ImportInput): Record<string, string> {
-  const options = Object.fromEntries(set.map((pair) => splitPair(pair, '--set')));
+  const pairs = set.map((pair) => splitPair(pair, '--set'));
+  const options = Object.fromEntries(pairs.map(([option, value]) => [option, value.trim()]));
   const refuse = (option: string, flag: string) =>
     new CliError('refused', `The option ${option} needs ${flag}.`, `Pass ${flag}, or leave the option out.`);
   for (const [option, value] of Object.entries(options)) {
     if (option === 'workflowConflictPolicy')
       throw new CliError('usage', `--set cannot give ${option}.`, 'Use --on-conflict.');
     if (option === 'workflowPublishingPolicy' && !publish) throw refuse(option, '--publish');
-    if (/^(overwrite|hard-delete)$/.test(value.trim()) && !overwrite) throw refuse(option, '--overwrite');
+    if (/^(overwrite|hard-delete)$/.test(value) && !overwrite) throw refuse(option, '--overwrite');
   }
   return { ...(publish && { workflowPublishingPolicy: 'match-source' }), ...options };
 }
@@ -118,6 +121,7 @@ interface Issue {
   type: string;
   name?: string;
   existingWorkflowId?: string;
+  sourceProjectId?: string;
 }
 
 /** What blocked an import. n8n has then written nothing. */
@@ -148,6 +152,30 @@ async function prepareUpdates(n8n: N8n, conflicts: Issue[], publish: Maybe<boole
   for (const workflow of workflows) await beginChange(n8n, workflow, { action: 'update' });
 }
 
+type Send = (policies: Record<string, Maybe>) => Promise<Imported>;
+
+/** Only a refused import tells which workflows the package would replace. */
+function importWorkflows(n8n: N8n, send: Send, { onConflict, publish }: ImportInput): Promise<Imported> {
+  return send({ workflowConflictPolicy: onConflict === 'skip' ? 'skip' : 'fail' }).catch(async (error) => {
+    const conflicts = issuesOf(error).filter(isConflict);
+    if (onConflict !== 'new-version' || conflicts.length === 0) throw error;
+    await prepareUpdates(n8n, conflicts, publish);
+    return send({ workflowConflictPolicy: 'new-version' });
+  });
+}
+
+/** Overwriting a project removes the workflows that the package lacks. Again, only a refusal names the projects. */
+function importOverProjects(n8n: N8n, send: Send, input: ImportInput, danger: Omit<Danger, 'projectIds'>) {
+  const cautiously: Send = (policies) =>
+    send({ ...policies, projectConflictPolicy: 'fail', folderConflictPolicy: undefined });
+  return importWorkflows(n8n, cautiously, input).catch((error) => {
+    const conflicts = issuesOf(error).filter(({ type }) => type === 'project-conflict');
+    if (conflicts.length === 0) throw error;
+    const projectIds = conflicts.flatMap(({ sourceProjectId }) => sourceProjectId ?? []);
+    return withWorkflowsSaved(n8n, { ...danger, projectIds }, () => importWorkflows(n8n, send, input));
+  });
+}
+
 export const importPackage = defineHandler({
   async run(input: ImportInput, ctx) {
     const chosen = importOptions(input);
@@ -163,23 +191,16 @@ export const importPackage = defineHandler({
     const place = folder
       ? { projectId: folder.projectId, folderId: folder.id }
       : { projectId: await projectIdOf(n8n, input.project) };
-    const send = (workflowConflictPolicy: string) =>
-      upload(
-        n8n,
-        archive,
-        { ...place, ...chosen, workflowConflictPolicy },
-        `import the package ${input.file}`,
-      );
-
-    // Only a refused import tells which workflows the package would replace.
-    const imported = await send(input.onConflict === 'skip' ? 'skip' : 'fail')
-      .catch(async (error) => {
-        const conflicts = issuesOf(error).filter(isConflict);
-        if (input.onConflict !== 'new-version' || conflicts.length === 0) throw error;
-        await prepareUpdates(n8n, conflicts, input.publish);
-        return send('new-version');
-      })
-      .catch(explainIssues);
+    const summary = `import the package ${input.file}`;
+    const send: Send = (policies) => upload(n8n, archive, { ...place, ...chosen, ...policies }, summary);
+    const { projectConflictPolicy, folderConflictPolicy = projectConflictPolicy } = chosen;
+    const action = chosen.overwriteDeletionPolicy === 'hard-delete' ? 'delete' : 'update';
+    const imported = await (projectConflictPolicy === 'overwrite' && folderConflictPolicy === 'overwrite'
+      ? importOverProjects(n8n, send, input, { action, summary })
+      : importWorkflows(n8n, send, input)
+    ).catch(explainIssues);
+    for (const { name, deletion } of imported.removedWorkflows ?? [])
+      ctx.ui.warn(`"${name}" is not in the package, and was ${deletion}.`);
     if (imported.workflows.some(({ publishing }) => ['failed', 'blocked'].includes(publishing.state))) {
       ctx.exitAs('failed');
     }

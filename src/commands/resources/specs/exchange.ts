@@ -46,7 +46,7 @@ export const commands = [
     summary: 'Import a package',
     details:
       'New workflows arrive unpublished. n8n publishes the new version of a published workflow at once, so ' +
-      'updating one needs --publish. Workflows are saved locally before they are updated.',
+      'updating one needs --publish. Workflows are saved locally before they are updated or removed.',
     examples: [
       'packages import --file orders.n8np',
       'packages import --file orders.n8np --on-conflict new-version --publish',
