@@ -6,12 +6,13 @@ import { join } from 'node:path';
 import { afterSuite, bareNode, cleanEnv, compare, n8nctl, scratch, timeOnce } from '../harness.mjs';
 
 /** A line of steps, where every fifth is an If whose other branch skips ahead. */
-function workflowOf(size) {
+function workflowOf(size, hasPositions) {
   const name = (index) => `Step ${index}`;
   const to = (index) => (index < size ? [{ node: name(index), type: 'main', index: 0 }] : []);
   const nodes = Array.from({ length: size }, (_, index) => ({
     name: name(index),
     type: `n8n-nodes-base.${index % 5 ? 'set' : 'if'}`,
+    position: hasPositions ? [index * 220, index % 5 ? 0 : 160] : undefined,
   }));
   const outputs = (index) => (index % 5 ? [to(index + 1)] : [to(index + 1), to(index + 4)]);
   const connections = Object.fromEntries(nodes.map((node, index) => [node.name, { main: outputs(index) }]));
@@ -42,13 +43,20 @@ async function fetchText(url, options) {
 
 async function graphs(env) {
   for (const size of [30, 300]) {
-    const file = written('workflow.json', workflowOf(size));
-    const graph = (format) => ({
-      name: `workflows graph -o ${format}`,
-      argv: [...n8nctl, 'workflows', 'graph', file, '-o', format],
+    const file = written('workflow.json', workflowOf(size, true));
+    const unplaced = written('unplaced.json', workflowOf(size, false));
+    const graph = (format, source = file) => ({
+      name: `workflows graph -o ${format}${source === file ? '' : ', with no positions'}`,
+      argv: [...n8nctl, 'workflows', 'graph', source, '-o', format],
       env,
     });
-    await compare(`Draw ${size} nodes`, [bareNode, graph('table'), graph('mermaid'), graph('svg')]);
+    await compare(`Draw ${size} nodes`, [
+      bareNode,
+      graph('table'),
+      graph('mermaid'),
+      graph('svg'),
+      graph('svg', unplaced),
+    ]);
   }
 }
 

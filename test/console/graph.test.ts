@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import picocolors from 'picocolors';
 import { describe, expect, test } from 'vitest';
 import { toDot, toMermaid } from '../../src/core/graph/diagrams.ts';
-import { card, layOut } from '../../src/core/graph/layout.ts';
+import { card } from '../../src/core/graph/geometry.ts';
+import { layOut } from '../../src/core/graph/layout.ts';
 import { toOutline } from '../../src/core/graph/outline.ts';
 import { pictureOf, pictureOfExecution } from '../../src/core/graph/picture.ts';
 import { toSvg } from '../../src/core/graph/svg.ts';
@@ -112,6 +113,52 @@ test('the first output is drawn uppermost', () => {
   expect(centres.get('Yes').y).toBeLessThan(centres.get('No').y);
 });
 
+describe('positions from the editor', () => {
+  const placed = (positions, connections = {}) => {
+    const nodes = Object.entries(positions).map(([name, position]) => step(name, { position }));
+    return layOut(pictureOf('', { nodes, connections }));
+  };
+
+  test('decide where nodes go, whatever the connections suggest', () => {
+    const connections = { If: { main: [[link('Yes')], [link('No')]] } };
+    const { centres } = placed(
+      { If: [-200, 100], Yes: [0, 200], No: [0, 0], Aside: [-200, 300] },
+      connections,
+    );
+    expect(Object.fromEntries(centres)).toEqual({
+      If: { x: 116, y: 145 },
+      Yes: { x: 344, y: 225 },
+      No: { x: 344, y: 65 },
+      Aside: { x: 116, y: 305 },
+    });
+  });
+
+  test('are closed up where they lie far apart', () => {
+    const { width, height } = placed({ A: [-1e308, -1e308], B: [1e308, 1e308] });
+    expect([Math.round(width), height]).toEqual([716, 370]);
+  });
+
+  test.each([[[10, 10]], [undefined], [['0', null]]])(
+    'give way to a layout beside a node at %j',
+    (position) => {
+      const { centres } = placed({ A: [0, 0], B: position }, { B: { main: [[link('A')]] } });
+      expect(centres.get('A').x - centres.get('B').x).toBeGreaterThan(card.width);
+    },
+  );
+
+  test.each([
+    ['skips', 'A', 'C'],
+    ['leads back past', 'C', 'A'],
+  ])('a line that %s a node goes around it', (_, from, to) => {
+    const { wires, centres } = placed(
+      { A: [0, 0], B: [200, 0], C: [400, 0] },
+      { [from]: { main: [[link(to)]] } },
+    );
+    const levels = wires[0].points.map(({ y }) => y - centres.get('B').y);
+    expect(levels).toEqual([0, 0, 47, 47, 0, 0]);
+  });
+});
+
 test('an execution marks what ran, what failed and the branch that was taken', () => {
   const ran = (main) => [{ executionTime: 3, executionStatus: 'success', data: { main } }];
   const error = { message: 'Quota used up', description: 'Try tomorrow' };
@@ -154,13 +201,18 @@ describe('any graph', () => {
       fc.array(fc.option(links), { maxLength: 2 }),
     );
     const connections = fc.dictionary(fc.constantFrom(...names), ports);
-    return fc.record({ nodes: fc.constant(names.map((each) => step(each))), connections });
+    const position = fc.tuple(fc.integer({ min: -900, max: 900 }), fc.integer({ min: -600, max: 600 }));
+    const nodes = fc.oneof(
+      fc.constant(names.map((each) => step(each))),
+      fc.tuple(...names.map((each) => position.map((position) => step(each, { position })))),
+    );
+    return fc.record({ nodes, connections });
   });
 
   test('is laid out inside the picture, with no node on another', () => {
     const property = fc.property(graphs, (graph) => {
       const { centres, wires, width, height } = layOut(pictureOf('', graph));
-      expect(wires.flatMap(({ via }) => via).filter(({ y }) => y <= 0 || y >= height)).toEqual([]);
+      expect(wires.flatMap(({ points }) => points).filter(({ y }) => y <= 0 || y >= height)).toEqual([]);
       const places = [...centres.values()];
       for (const a of places) {
         expect(

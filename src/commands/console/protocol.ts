@@ -1,5 +1,5 @@
 // What the server and the browser app say to each other.
-import type { Point } from '../../core/graph/layout.ts';
+import type { Point } from '../../core/graph/geometry.ts';
 import type { Picture } from '../../core/graph/picture.ts';
 import type { Finding } from '../../core/health/finding.ts';
 import type { Probe } from '../../core/instances/probe.ts';

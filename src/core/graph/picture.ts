@@ -14,6 +14,8 @@ export interface PictureNode {
   type: string;
   /** `missing` stands for a node that only a connection names; `skipped` for one that did not run. */
   state: 'plain' | 'disabled' | 'missing' | 'skipped' | 'success' | 'error' | 'unfinished';
+  /** Where the editor shows it. */
+  position?: [number, number] | undefined;
   result?: NodeResult | undefined;
 }
 
@@ -57,6 +59,11 @@ function* edgesOf(graph: Graph, byName: Map<string, WorkflowNode>, runs: Map<str
   }
 }
 
+function positionOf({ position }: WorkflowNode): PictureNode['position'] {
+  const [x, y] = listOf(position);
+  return Number.isFinite(x) && Number.isFinite(y) ? [x as number, y as number] : undefined;
+}
+
 function refuseHuge(amount: number, limit: number, things: string): void {
   if (amount <= limit) return;
   throw new CliError(
@@ -79,7 +86,7 @@ export function pictureOf(name: string, graph: Graph, runs?: Map<string, Task[]>
     const node = byName.get(name);
     if (!node) return { name, type: '', state: 'missing' };
     const type = node.type.slice(node.type.lastIndexOf('.') + 1);
-    return { name, type, state: node.disabled ? 'disabled' : 'plain' };
+    return { name, type, state: node.disabled ? 'disabled' : 'plain', position: positionOf(node) };
   });
   return { name, nodes, edges };
 }

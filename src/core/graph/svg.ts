@@ -1,8 +1,9 @@
 import { oneLine, shorten } from '../text.ts';
 import { fit, wrap } from './fit.ts';
-import { card, type Layout, layOut, type Point, type Wire } from './layout.ts';
+import { type Course, card, type Point } from './geometry.ts';
+import { layOut, type Wire } from './layout.ts';
 import type { Picture, PictureNode } from './picture.ts';
-import { captionOf, causeAt, isSubNodeEdge, outcomeOf, stateColours, titleOf } from './words.ts';
+import { captionOf, causeAt, outcomeOf, stateColours, titleOf } from './words.ts';
 
 const lightStates = Object.entries(stateColours)
   .map(
@@ -45,46 +46,31 @@ const xml = (text: string) =>
 
 const at = ({ x, y }: Point) => `${Math.round(x)} ${Math.round(y)}`;
 
-function curve(points: Point[]): string {
-  const bends = points.map((point, index) => {
-    const before = points[index - 1];
-    if (!before) return `M${at(point)}`;
-    const x = (before.x + point.x) / 2;
-    return `C${at({ x, y: before.y })} ${at({ x, y: point.y })} ${at(point)}`;
-  });
-  return bends.join('');
-}
+const cornerRadius = 7;
 
-/** The line, and where its label goes. A line that leads back joins its nodes below their middles. */
-function course(from: Point, to: Point, via: Point[]): { path: string; label: Point } {
-  if (from === to) {
-    const top = (dx: number, dy: number) => ({ x: from.x + dx, y: from.y - card.height / 2 - dy });
-    const path = `M${at(top(24, 0))}C${at(top(24, 28))} ${at(top(-24, 28))} ${at(top(-24, 0))}`;
-    return { path, label: top(52, 6) };
-  }
-  const [reach, drop] = to.x > from.x ? [card.width / 2, 0] : [-card.width / 2, 16];
-  const start = { x: from.x + reach, y: from.y + drop };
-  const end = { x: to.x - reach, y: to.y + drop };
-  // Between neighbours one curve is smoother than two. In a column, a line stays level so as to clear the cards.
-  const level = via.flatMap((point, index) =>
-    index % 2 === 1 ? [-reach, reach].map((dx) => ({ x: point.x + dx, y: point.y })) : [],
-  );
-  const points = [start, ...(via.length % 2 === 1 ? level : via), end];
-  const next = points[1] as Point;
-  return {
-    path: curve(points),
-    label: { x: (start.x + next.x) / 2, y: (start.y + next.y) / 2 + (drop ? 14 : -5) },
+function pathOf({ shape, points }: Course): string {
+  const [start, ...rest] = points as [Point, ...Point[]];
+  if (shape === 'curve') return `M${at(start)}C${rest.map(at).join(' ')}`;
+  const towards = (corner: Point, other: Point) => {
+    const step = (length: number) => Math.sign(length) * Math.min(Math.abs(length) / 2, cornerRadius);
+    return at({ x: corner.x + step(other.x - corner.x), y: corner.y + step(other.y - corner.y) });
   };
+  const parts = rest.map((corner, index) => {
+    const next = rest[index + 1];
+    if (!next) return `L${at(corner)}`;
+    return `L${towards(corner, points[index] as Point)}Q${at(corner)} ${towards(corner, next)}`;
+  });
+  return `M${at(start)}${parts.join('')}`;
 }
 
-function drawWire({ from, to, edges, via }: Wire, { centres }: Layout) {
-  const { path, label } = course(centres.get(from) as Point, centres.get(to) as Point, via);
-  const classes = ['wire', edges.every(isSubNodeEdge) && 'sub', edges.some(({ items }) => items) && 'taken'];
+function drawWire(wire: Wire) {
+  const { edges, label } = wire;
+  const classes = ['wire', wire.isAttachment && 'sub', edges.some(({ items }) => items) && 'taken'];
   const words = xml(fit([...new Set(edges.flatMap((edge) => edge.label || []))].join(', '), 11));
   const text = (name: string) =>
     `<text class="${name}" transform="translate(${at(label)})" text-anchor="middle">${words}</text>`;
   return {
-    line: `<path class="${classes.filter(Boolean).join(' ')}" d="${path}"/>`,
+    line: `<path class="${classes.filter(Boolean).join(' ')}" d="${pathOf(wire)}"/>`,
     label: words && text('halo') + text('label'),
   };
 }
@@ -121,7 +107,7 @@ const arrow = (id: string) =>
 /** A picture that follows the reader's light or dark setting. `marked` names a node to point out. */
 export function toSvg(picture: Picture, layout = layOut(picture), marked?: string): string {
   const [width, height] = [layout.width, layout.height].map((length) => Math.max(Math.ceil(length), 1));
-  const wires = layout.wires.map((wire) => drawWire(wire, layout));
+  const wires = layout.wires.map(drawWire);
   const nodes = picture.nodes.map((node) =>
     drawNode(
       picture,
