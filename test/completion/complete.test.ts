@@ -120,3 +120,13 @@ describe('names', () => {
     expect(result).toMatchObject({ code: 0, stdout: 'words\n', stderr: '' });
   });
 });
+
+test('the script is a script whatever N8NCTL_OUTPUT says', async () => {
+  const { stdout } = await createUser().run(['completion', 'bash'], { env: { N8NCTL_OUTPUT: 'json' } });
+  expect(stdout).toMatch(/^# Tab completion.*\ncomplete -o default -F _n8nctl n8nctl\n$/s);
+});
+
+test('a redirection is followed by a file', async () => {
+  const { stdout } = await createUser().run(['__complete', '--line', 'n8nctl wf list > ']);
+  expect(stdout).toBe('files\n');
+});

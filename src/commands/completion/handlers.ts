@@ -9,12 +9,10 @@ import { type Candidate, positionOf } from './position.ts';
 import { namesOf } from './values.ts';
 import { quoteForBash, splitLine } from './words.ts';
 
-// Views, so that the text is printed as it is.
-const view = (text: string) => text;
-
 export const script = defineHandler({
-  run: ({ shell }: { shell: string }) => readAsset(`templates/completion/n8nctl.${shell}`).toString(),
-  view,
+  // Not a result, which N8NCTL_OUTPUT in a start-up file would turn into JSON for the shell to evaluate.
+  run: ({ shell }: { shell: string }) =>
+    void process.stdout.write(readAsset(`templates/completion/n8nctl.${shell}`)),
 });
 
 /** The words after the program's name, which may follow `NAME=value` words. */
@@ -26,6 +24,8 @@ async function candidatesFor(
   typed: string,
   ctx: Context,
 ): Promise<Candidate[] | 'files'> {
+  // Bash asks about the target of a redirection too.
+  if (/^[\d&]?(<|>>?)$/.test(words.at(-1) ?? '')) return 'files';
   const position = positionOf(ctx.tree, words, typed);
   if ('candidates' in position) {
     const aliases = nextWordIndex(words) < 0 ? [...readAliases(ctx.folders)] : [];
@@ -63,5 +63,5 @@ export const complete = defineHandler({
       );
     return ['words', ...lines].join('\n');
   },
-  view,
+  view: (text) => text,
 });
