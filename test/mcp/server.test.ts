@@ -54,7 +54,7 @@ test('calls the instance that is named, or else the one that the server was star
   const { ok, error } = await connect(userWith({ prod, dev }), ['-i', 'dev']);
 
   const [row] = await ok('n8n_workflows_list');
-  expect(row).toMatchObject({ id: 'd', name: 'Flow d' });
+  expect(row).toMatchObject({ id: 'd', name: 'Flow d', active: false });
   expect(row).not.toHaveProperty('nodes');
   expect(await ok('n8n_workflows_list', { instance: 'prod', columns: ['id'] })).toEqual([{ id: 'p' }]);
   expect((await ok('n8n_workflows_list', { columns: ['*'] }))[0].nodes).toHaveLength(1);
@@ -168,3 +168,19 @@ test.each(['end of input', 'SIGTERM'])(
     expect({ code, json }).toEqual({ code: 0, json: { jsonrpc: '2.0', id: 1, result: {} } });
   },
 );
+
+test('answers a call that was piped in just before the end of input', async () => {
+  const stub = (await createStub()).on('GET /api/v1/tags', page([{ id: 't', name: 'sales' }]));
+  const hello = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'sh', version: '1' } };
+  const stdin = [
+    { id: 1, method: 'initialize', params: hello },
+    { method: 'notifications/initialized' },
+    { id: 2, method: 'tools/call', params: { name: 'n8n_tags_list' } },
+  ]
+    .map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`)
+    .join('');
+  const { code, stdout } = await createUser(stub.env).run(['mcp', 'start'], { stdin });
+  const { id, result } = JSON.parse(stdout.trim().split('\n').at(-1));
+  expect([code, id]).toEqual([0, 2]);
+  expect(JSON.parse(result.content[0].text)).toMatchObject([{ name: 'sales' }]);
+});

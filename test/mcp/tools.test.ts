@@ -2,7 +2,8 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { expect, test } from 'vitest';
 import { catalog } from '../../src/commands/catalog.ts';
 import { commands } from '../../src/commands/mcp/spec.ts';
-import { definitionOf, offeredTools } from '../../src/commands/mcp/tools.ts';
+import { definitionOf, offeredTools, whyWithheld } from '../../src/commands/mcp/tools.ts';
+import { forAgents, withheldFlags } from '../../src/commands/mcp/wording.ts';
 import { defineCommand } from '../../src/core/command.ts';
 
 function offer(flags = {}, { tree = catalog, cwd = '/project' } = {}) {
@@ -82,4 +83,39 @@ test('a new command is offered as far as the flags allow', () => {
   });
   expect(argumentsOf(tool({ allowDestructive: true }))).toContain('wipe');
   expect(tool({ allowDestructive: true }).annotations.destructiveHint).toBe(true);
+});
+
+const project = { tree: catalog, cwd: '/project' };
+
+test.each([
+  ['n8n_workflows_delete', {}, 'server with --allow-destructive.'],
+  ['n8n_health', {}, 'server with --toolsets triage.'],
+  ['n8n_tags_delete', {}, 'server with --toolsets admin and with --allow-destructive.'],
+  ['n8n_workflows_run', { readOnly: true }, 'server without --read-only.'],
+  ['n8n_instances_add', everything, 'run `n8nctl instances add` in a terminal.'],
+])('says what %s needs', (name, flags, advice) => {
+  expect(whyWithheld(name, flags, project)).toContain(advice);
+});
+
+const tools = offeredTools({}, project);
+const named = (name) => tools.find((tool) => tool.name === name);
+
+test.each([
+  ['Use --file FILE (- for stdin), or --data JSON.', 'Use file FILE, or data JSON.'],
+  ['Fix them, or pass --no-validate.', 'Fix them, or pass validate: false.'],
+  ['See `n8nctl executions get 1 --node A -i lab`.', 'See `n8n_executions_get 1 node A instance lab`.'],
+  [
+    'Run `n8nctl workflows undo a --publish`, or --publish.',
+    'Run `n8nctl workflows undo a --publish`, or publish.',
+  ],
+])('rewords %s', (hint, expected) => {
+  expect(forAgents(hint, named('n8n_workflows_update'), tools)).toBe(expected);
+});
+
+test('says which of the flags in a hint are out of reach', () => {
+  const update = named('n8n_workflows_update');
+  expect(withheldFlags('Pass --force or --allow-loss.', update)).toBe(
+    ' Only the user can give --allow-loss, in a terminal.',
+  );
+  expect(withheldFlags('Pass --force.', update)).toBe('');
 });

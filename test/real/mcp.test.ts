@@ -44,6 +44,9 @@ describe.each(versions.filter((version) => [newest, oldest].includes(version)))(
       workflowId: id,
     });
 
+    const { node: first } = await ok('n8n_executions_get', { id: run.executionId, node: data.nodes[0].name });
+    expect(first.runs[0].outputs[0][0].json.body).toEqual(lead);
+
     const copy = await ok('n8n_workflows_get', { workflow: id });
     Object.assign(copy.nodes[1], stopWith(copy.nodes[1].name, 'no more leads'));
     await ok('n8n_workflows_update', { workflow: id, data: copy, publish: true });
@@ -101,6 +104,9 @@ describe.each(versions.filter((version) => [newest, oldest].includes(version)))(
     await ok('n8n_workflows_create', { data, publish: true });
     const run = await ok('n8n_workflows_run', { workflow: name });
     expect(run.nodes).toHaveLength(6);
+
+    const { node: one } = await ok('n8n_executions_get', { id: run.executionId, node: 'C' });
+    expect(one.runs[0].outputs[0][0].json.text).toMatch(/^Cx+\[n8nctl-shortened/);
 
     const path = `/executions/${run.executionId}`;
     const whole = await ok('n8n_api', { method: 'GET', path, query: ['includeData=true'] });

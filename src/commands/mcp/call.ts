@@ -1,5 +1,5 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
-import { commandName, type RawInput } from '../../core/command.ts';
+import type { RawInput } from '../../core/command.ts';
 import type { Session } from '../../core/context.ts';
 import { CliError, toCliError } from '../../core/errors.ts';
 import { shortenedMarker } from '../../core/secrets.ts';
@@ -10,7 +10,8 @@ import { readInput } from '../kit/input.ts';
 import { compactRows, withoutRepeats } from './compact.ts';
 import { fitted, resultBytes } from './parts.ts';
 import { replyText } from './shorten.ts';
-import { callFields, type OfferedTool, onlyReads, takesColumns, withArgumentNames } from './tools.ts';
+import { callFields, type OfferedTool, onlyReads, takesColumns } from './tools.ts';
+import { forAgents, withheldFlags } from './wording.ts';
 
 const notesBytes = 2000;
 
@@ -81,16 +82,6 @@ async function run(tool: OfferedTool, args: RawInput, session: Session) {
   return { value, isError: exitCode() !== 0 };
 }
 
-const mentionedCommand = /`n8nctl ([a-z-]+) ([a-z-]+)(?: --help)?/g;
-
-/** Advice written for the command line, in terms of this server's tools. */
-function forAgents(text: string, tool: OfferedTool, tools: readonly OfferedTool[]): string {
-  return withArgumentNames(text, tool.fields).replace(mentionedCommand, (mention, noun, verb) => {
-    const offered = tools.find(({ spec }) => commandName(spec) === `${noun} ${verb}`);
-    return offered ? `\`${offered.name}` : mention;
-  });
-}
-
 /** Runs one tool. The first text is the result or the error; a second holds any notes. Both are JSON. */
 export async function callTool(
   tool: OfferedTool,
@@ -110,7 +101,11 @@ export async function callTool(
     const error = toCliError(thrown);
     if (error.code === 'internal' && thrown instanceof Error) session.ui.debug(thrown.stack ?? '');
     return {
-      value: { error: error.retold(reword(error.message), reword(error.hint)).toJSON() },
+      value: {
+        error: error
+          .retold(reword(error.message), reword(error.hint) + withheldFlags(error.hint, tool))
+          .toJSON(),
+      },
       isError: true,
     };
   });

@@ -6,6 +6,12 @@ import { chooseColumns, project } from '../kit/render/columns.ts';
 /** Whole rows are held only this many at a time. */
 const batchSize = 250;
 
+/** n8n's own names for what a table words otherwise, and a further call needs. */
+const alwaysKept = ['active', 'workflowId'];
+
+const keptColumns = (row: unknown) =>
+  alwaysKept.flatMap((key) => (isObject(row) && key in row ? { key } : []));
+
 /** A list as its table shows it: n8n lists whole workflows, of which a reply could hold only a few. */
 export async function compactRows(
   rows: AsyncIterable<unknown> | unknown[],
@@ -16,7 +22,7 @@ export async function compactRows(
   const compact: unknown[] = [];
   let columns: readonly Column[] | undefined;
   for await (const batch of inBatches(rows, batchSize)) {
-    columns ??= chooseColumns(batch, declared, asked);
+    columns ??= [...chooseColumns(batch, declared, asked), ...(asked?.length ? [] : keptColumns(batch[0]))];
     for (const row of batch) compact.push(isObject(row) ? project(row, columns) : row);
   }
   return compact;

@@ -1,5 +1,7 @@
 import './zod-settings.ts';
 import { setMaxListeners } from 'node:events';
+import { PassThrough } from 'node:stream';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import {
   type CallToolRequest,
   ProtocolError,
@@ -18,13 +20,15 @@ import { version } from '../../core/version.ts';
 import { callTool } from './call.ts';
 import { instructions, resources } from './resources.ts';
 import type { Offer } from './spec.ts';
-import { definitionOf, type OfferedTool, offeredTools } from './tools.ts';
+import { definitionOf, type OfferedTool, offeredTools, whyWithheld } from './tools.ts';
 
 const progressIntervalMs = 1000;
 const mostCallsAtOnce = 64;
+const lastCallsMs = 3000;
 
 interface Service {
   session: Session;
+  offer: Offer;
   tools: readonly OfferedTool[];
   /** The calls that have not ended yet. */
   running: Set<Promise<unknown>>;
@@ -32,19 +36,16 @@ interface Service {
 
 const echo = (text: string) => shorten(redact(text), 200);
 
-function findTool(name: string, tools: readonly OfferedTool[]): OfferedTool {
+function findTool(name: string, { tools, offer, session }: Service): OfferedTool {
   const tool = tools.find((candidate) => candidate.name === name);
   if (tool) return tool;
   const names = tools.map((candidate) => candidate.name);
-  throw new ProtocolError(
-    ProtocolErrorCode.InvalidParams,
-    `Unknown tool: ${echo(name)}. ${didYouMean(name, names)}` +
-      'The user chooses the tools, with the flags of `n8nctl mcp start`.',
-  );
+  const advice = whyWithheld(name, offer, session) ?? didYouMean(name, names);
+  throw new ProtocolError(ProtocolErrorCode.InvalidParams, `Unknown tool: ${echo(name)}. ${advice}`.trim());
 }
 
 async function answerCall({ params }: CallToolRequest, { mcpReq }: ServerContext, service: Service) {
-  const tool = findTool(params.name, service.tools);
+  const tool = findTool(params.name, service);
   if (service.running.size >= mostCallsAtOnce) {
     const message = `${mostCallsAtOnce} calls are running already. Try again when some have ended.`;
     throw new ProtocolError(ProtocolErrorCode.InternalError, message);
@@ -91,14 +92,28 @@ function createServer(service: Service): Server {
   return server;
 }
 
+/** Standard input, whose end waits a little for calls: a script may pipe requests in and then read the replies. */
+function patientInput({ running }: Service): PassThrough {
+  const input = process.stdin.pipe(new PassThrough(), { end: false });
+  async function end(): Promise<void> {
+    // The SDK takes a turn to start a call, and another to send its reply.
+    await setImmediate();
+    await Promise.race([Promise.allSettled(running), setTimeout(lastCallsMs, undefined, { ref: false })]);
+    await setImmediate();
+    input.end();
+  }
+  process.stdin.once('end', end).once('error', end);
+  return input;
+}
+
 export async function run(offer: Offer, session: Session): Promise<void> {
-  const service: Service = { session, tools: offeredTools(offer, session), running: new Set() };
+  const service: Service = { session, offer, tools: offeredTools(offer, session), running: new Set() };
   rememberSecret(session.env.N8N_API_KEY ?? '');
   if (process.stdin.isTTY) {
     session.ui.note('Waiting for an MCP client on standard input. `n8nctl mcp install` sets up a host.');
   }
 
-  const transport = new StdioServerTransport(process.stdin, process.stdout, {
+  const transport = new StdioServerTransport(patientInput(service), process.stdout, {
     maxBufferSize: largestInputBytes,
   });
   const onerror = (error: Error) => session.ui.warn(echo(error.message));
@@ -113,5 +128,6 @@ export async function run(offer: Offer, session: Session): Promise<void> {
   });
   // Closing cancels the calls, which may still have a temporary workflow to remove.
   await connection.close();
+  process.stdin.destroy();
   await Promise.allSettled(service.running);
 }

@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import type { Tool } from '@modelcontextprotocol/server';
 import {
+  commandName,
   defineHandler,
   type Effect,
   exceeds,
@@ -13,6 +14,7 @@ import { CliError } from '../../core/errors.ts';
 import { toolName } from '../../guard/tools.ts';
 import { globalFields } from '../kit/fields.ts';
 import type { Offer } from './spec.ts';
+import { withArgumentNames } from './wording.ts';
 
 /** A command as one server offers it. */
 export interface OfferedTool {
@@ -29,12 +31,12 @@ interface Limits {
   files: readonly NonNullable<Field['path']>[];
 }
 
-// The server's instructions explain these once, in place of every tool.
+// Brief, since the server's instructions explain these once, in place of every tool.
 export const callFields = {
-  instance: { ...globalFields.instance, help: '' },
+  instance: { ...globalFields.instance, help: 'Instance alias' },
   dryRun: { type: 'boolean', help: '' },
 } as const;
-const columnsField = { type: 'list', commas: true, help: '' } as const;
+const columnsField = { type: 'list', commas: true, help: 'Fields of each row; * for all' } as const;
 
 function limitsOf({ readOnly, allowDestructive }: Offer, cwd: string): Limits {
   if (readOnly && allowDestructive) {
@@ -92,20 +94,31 @@ export const takesColumns = ({ path }: Spec): boolean => path[1] === 'list';
 export const onlyReads = ({ effect, fields }: OfferedTool): boolean =>
   effect === 'read' && !Object.entries(fields).some(([key, field]) => fileAccessOf(key, field) === 'write');
 
+const toolsetsOf = (offer: Offer) => ['core', ...(offer.toolsets ?? [])];
+
 export function offeredTools(offer: Offer, { tree, cwd }: Pick<Session, 'tree' | 'cwd'>): OfferedTool[] {
   const limits = limitsOf(offer, cwd);
-  const toolsets = ['core', ...(offer.toolsets ?? [])];
+  const toolsets = toolsetsOf(offer);
   return tree.commands
     .filter(({ toolset }) => toolset && (toolsets.includes(toolset) || toolsets.includes('all')))
     .flatMap((spec) => offerTool(spec, limits) ?? []);
 }
 
-/** Text written for the command line, with the tool's flags named as its arguments. */
-export function withArgumentNames(text: string, fields: Fields): string {
-  return text.replace(/(?<![\w-])--([a-z][a-z-]*)/g, (flag, kebab: string) => {
-    const key = kebab.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
-    return Object.hasOwn(fields, key) ? key : flag;
-  });
+/** What to tell an agent that calls a command which this server does not offer. Undefined for other names. */
+export function whyWithheld(name: string, offer: Offer, session: Pick<Session, 'tree' | 'cwd'>) {
+  const spec = session.tree.commands.find((candidate) => toolName(candidate) === name);
+  if (!spec) return undefined;
+  const widest = { toolsets: ['all'], readOnly: false, allowDestructive: true };
+  if (!offeredTools(widest, session).some((tool) => tool.name === name))
+    return `Ask the user to run \`n8nctl ${commandName(spec)}\` in a terminal.`;
+  const isInToolsets = toolsetsOf(offer).some((toolset) => toolset === spec.toolset || toolset === 'all');
+  const needs = [
+    !isInToolsets && `with --toolsets ${spec.toolset}`,
+    offer.readOnly && spec.effect !== 'read' && 'without --read-only',
+    !offer.allowDestructive && spec.effect === 'destructive' && 'with --allow-destructive',
+  ].filter(Boolean);
+  const how = needs.join(' and ') || 'without --read-only';
+  return `It is offered only if the user starts this server ${how}.`;
 }
 
 function valueSchema(field: Field) {
@@ -123,7 +136,7 @@ function valueSchema(field: Field) {
 }
 
 function propertyOf(field: Field, fields: Fields) {
-  const help = withArgumentNames(field.help, fields).replace(/; [^;.]*stdin[^;.]*/, '');
+  const help = withArgumentNames(field.help, fields);
   const form = /[=:]/.test(field.placeholder ?? '') ? `, as ${field.placeholder}` : '';
   // The help of a field that is on by default describes its --no- flag.
   const description = field.default === true ? `If false: ${help}` : help + form;
