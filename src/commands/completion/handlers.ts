@@ -5,14 +5,15 @@ import { readAsset } from '../../core/installation.ts';
 import { oneLine } from '../../core/text.ts';
 import { readAliases } from '../../guard/aliases.ts';
 import { nextWordIndex, withHelpFlag } from '../kit/locate.ts';
+import { standardOutput } from '../kit/output.ts';
 import { type Candidate, positionOf } from './position.ts';
 import { namesOf } from './values.ts';
 import { quoteForBash, splitLine } from './words.ts';
 
 export const script = defineHandler({
   // Not a result, which N8NCTL_OUTPUT in a start-up file would turn into JSON for the shell to evaluate.
-  run: ({ shell }: { shell: string }) =>
-    void process.stdout.write(readAsset(`templates/completion/n8nctl.${shell}`)),
+  run: ({ shell }: { shell: string }, { env }) =>
+    standardOutput(1, env, false).write(readAsset(`templates/completion/n8nctl.${shell}`).toString()),
 });
 
 /** The words after the program's name, which may follow `NAME=value` words. */

@@ -128,6 +128,5 @@ export async function run(offer: Offer, session: Session): Promise<void> {
   });
   // Closing cancels the calls, which may still have a temporary workflow to remove.
   await connection.close();
-  process.stdin.destroy();
   await Promise.allSettled(service.running);
 }
