@@ -96,3 +96,8 @@ test('trigger serve --console serves it on a port of its own', async () => {
   expect((await daemon.send('GET', '/state', { port })).status).toBe(404);
   expect((await daemon.stop()).code).toBe(0);
 });
+
+test('a body that is not JSON is called the body', async () => {
+  const { json } = await web.send('POST', '/run/echo', { body: 'hello' });
+  expect(json.error.message).toMatch(/^The body is not valid JSON/);
+});

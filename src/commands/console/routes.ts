@@ -73,7 +73,10 @@ export async function answer(visit: Visit, commands: Commands, ui: Ui): Promise<
   const [, verb, subject = ''] = /^POST \/(\w+)\/(.+)$/.exec(route) ?? [];
   if (verb === 'retry') return ended(commands.call('trigger retry', { run: subject }), visit, ui);
   if (verb === 'run') {
-    const fields = { id: subject, payload: textOf(visit), force: query.force === 'true' };
+    const payload = textOf(visit);
+    // Here, so that a fault is told of the body and not of --payload.
+    if (payload !== undefined) await parseJson(payload, 'The body');
+    const fields = { id: subject, payload, force: query.force === 'true' };
     return ended(commands.call('trigger run', fields), visit, ui);
   }
 
