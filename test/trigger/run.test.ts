@@ -13,6 +13,12 @@ test('the payload reaches a procedure as data, with every digit', async () => {
   expect(existsSync(hub.path('ran'))).toBe(false);
 });
 
+test('a procedure can open its streams by name, and its output keeps its order', async () => {
+  const command = 'echo 1; echo 2 >/dev/stderr; echo 3 >/dev/stdout; echo 4 >&2; /bin/cat /dev/stdin';
+  const hub = createHub({ sources: [procedure('a', command, { env: { PATH: '/nowhere' } })] });
+  expect((await hub.json('run', 'a', '--payload', '[5]')).output).toMatch(/1\n2\n3\n4\n\[5\]$/);
+});
+
 test('a failure is retried, then escalated once with its output, and can be fired again', async () => {
   const sink = await receiver();
   const command = `echo x >>tries; test -e fixed && exit; echo "early ${token} late" >&2; exit 3`;

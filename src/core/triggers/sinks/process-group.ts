@@ -1,12 +1,13 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { closeSync, existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { CliError, cancelledError, messageOf, systemCode } from '../../errors.ts';
 import type { Env } from '../../surroundings.ts';
 import { formatDuration, poll } from '../../time.ts';
 import type { Result } from '../ledger/run.ts';
 import type { Job } from './job.ts';
+import { openStdio } from './stdio.ts';
 
 export interface Program {
   argv: [string, ...string[]];
@@ -69,51 +70,61 @@ function startFailure(error: unknown, { argv: [program], cwd }: Program): CliErr
   );
 }
 
-/** What the child has written to stdout and stderr lately. */
-function captureTail(child: ChildProcess, length: number): () => string {
+/** What has been written lately. */
+function captureTail(output: Socket, length: number): () => string {
   let tail = '';
-  for (const stream of [child.stdout, child.stderr]) {
-    stream?.setEncoding('utf8').on('data', (text: string) => {
-      tail += text;
-      if (tail.length > 2 * length) tail = tail.slice(-length);
-    });
-  }
+  output.setEncoding('utf8').on('data', (text: string) => {
+    tail += text;
+    if (tail.length > 2 * length) tail = tail.slice(-length);
+  });
   return () => tail;
+}
+
+async function start(program: Program): Promise<{ child: ChildProcess; pid: number; stream: Socket }> {
+  const { argv, cwd, env } = program;
+  if (!undertaker) updateUndertaker();
+  const { stdin, stdout, output } = openStdio(program.stdin);
+  try {
+    const child = spawn(argv[0], argv.slice(1), { cwd, env, detached: true, stdio: [stdin, stdout, stdout] });
+    if (child.pid === undefined) throw (await once(child, 'error'))[0];
+    groups.add(child.pid);
+    updateUndertaker();
+    return { child, pid: child.pid, stream: output };
+  } catch (error) {
+    output.destroy();
+    throw startFailure(error, program);
+  } finally {
+    closeSync(stdin);
+    closeSync(stdout);
+  }
 }
 
 /** Runs a program in a process group of its own, all of which a timeout or the job's signal ends. */
 export async function runProgram(program: Program, { signal, masks }: Job): Promise<Result> {
-  const { argv, cwd, env, timeoutMs, captureChars, expectExitCode } = program;
+  const { timeoutMs, captureChars, expectExitCode } = program;
   if (signal.aborted) throw cancelledError();
-  if (!undertaker) updateUndertaker();
-  const child = spawn(argv[0], argv.slice(1), { cwd, env, detached: true });
-  const { pid } = child;
-  if (pid === undefined) throw startFailure((await once(child, 'error'))[0], program);
-  groups.add(pid);
-  updateUndertaker();
+  const { child, pid, stream } = await start(program);
 
-  const tail = captureTail(child, captureChars + maskMargin);
-  child.stdin.on('error', () => {}).end(program.stdin);
+  const tail = captureTail(stream, captureChars + maskMargin);
+  const closed = new Promise((resolve) => stream.on('error', () => {}).on('close', resolve));
   let ending: Promise<void> | undefined;
   let timedOut: true | undefined;
   const end = () => {
     ending ??= endGroup(pid);
   };
-  let timer = setTimeout(() => {
+  const timer = setTimeout(() => {
     timedOut = true;
     end();
   }, timeoutMs);
   signal.addEventListener('abort', end, { once: true });
 
-  child.on('exit', () => {
-    clearTimeout(timer);
-    // Something that it left in the background may hold the pipes open. One more turn reads what is in them.
-    const letGo = () => [child.stdout, child.stderr].map((stream) => stream.destroy());
-    timer = setTimeout(() => setImmediate(letGo), 500);
-  });
-  const [code, killedBy] = (await once(child, 'close')) as [number | null, string | null];
+  const [code, killedBy] = (await once(child, 'exit')) as [number | null, string | null];
   clearTimeout(timer);
   signal.removeEventListener('abort', end);
+  // Something that it left in the background may hold the pipe open. One more turn reads what is in it.
+  const letGo = setTimeout(() => setImmediate(() => stream.destroy()), 500);
+  await closed;
+  clearTimeout(letGo);
   await ending;
   groups.delete(pid);
   updateUndertaker();

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { secretVariables } from '../config/secrets.ts';
 import type { ProcedureSink, SessionSink } from '../config/types.ts';
 import type { Result } from '../ledger/run.ts';
@@ -6,6 +7,9 @@ import { type Program, runProgram } from './process-group.ts';
 
 /** Linux refuses to start a program with a variable of 128 KiB. */
 const largestVariableBytes = 120 * 1024;
+
+/** By its path where it has the usual one, since a procedure may set a PATH of its own. */
+const bash = existsSync('/bin/bash') ? '/bin/bash' : 'bash';
 
 const runVariables = ({ run }: Job) => ({ N8NCTL_TRIGGER_SOURCE: run.source, N8NCTL_TRIGGER_RUN_ID: run.id });
 
@@ -17,7 +21,7 @@ export function runProcedure(sink: ProcedureSink, job: Job): Promise<Result> {
     ...runVariables(job),
     N8NCTL_TRIGGER_PAYLOAD: Buffer.byteLength(payload) <= largestVariableBytes ? payload : undefined,
   };
-  return runProgram({ ...sink, argv: ['bash', '-lc', sink.command], env, stdin: payload }, job);
+  return runProgram({ ...sink, argv: [bash, '-lc', sink.command], env, stdin: payload }, job);
 }
 
 /** Claude Code attaches the file that an `@path` word names. As `\u0040` it is the same JSON, and only text. */
