@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import { type FSWatcher, watch } from 'chokidar';
 import type { WatchSource } from '../config/types.ts';
 import type { Runner } from '../runner.ts';
@@ -7,6 +8,15 @@ import { admitChanges, ignoreTest, scan } from './listing.ts';
 const leastPauseMs = 2000;
 /** Those looks take about this share of the time, however large the folder. */
 const lookingShare = 0.01;
+
+/** A link gets no events for what it points to. */
+function targetOf(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path;
+  }
+}
 
 /** Fires a watch source from a daemon. Gives the function that stops it. */
 export async function startWatcher(source: WatchSource, runner: Runner, onError: (error: unknown) => void) {
@@ -32,8 +42,9 @@ export async function startWatcher(source: WatchSource, runner: Runner, onError:
   function listen(): void {
     if (source.pollMs !== undefined) return;
     void events?.close();
-    const ignored = ignoreTest(source, runner.config);
-    events = watch(source.path, { ignoreInitial: true, ignored, followSymlinks: false, atomic: false })
+    const path = targetOf(source.path);
+    const ignored = ignoreTest({ ...source, path }, runner.config);
+    events = watch(path, { ignoreInitial: true, ignored, followSymlinks: false, atomic: false })
       .on('all', () => awaitCalm())
       .on('ready', look)
       .on('error', onError);
