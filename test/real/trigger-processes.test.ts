@@ -61,8 +61,9 @@ test('fifty kills under load lose no acknowledged delivery and run none twice', 
         if (code === 202) acknowledged.add(runId);
       }
     };
-    await daemon.post('kept', { n: sent++ });
+    const before = acknowledged.size;
     const senders = Promise.allSettled([send(), send(), send(), send()]);
+    await until(() => acknowledged.size > before + 4);
     await sleep(delay);
     await kill(daemon, 'SIGKILL');
     await senders;
@@ -185,19 +186,19 @@ describe.each([
   }
 
   test.each(['inbox/note.txt', 'inbox'])('on %s gives five runs for five atomic saves', async (path) => {
-    const { hub, daemon, changes } = await watching(path, 400);
+    const { hub, daemon, changes } = await watching(path, 1000);
     for (const n of [1, 2, 3, 4, 5]) {
       renameSync(hub.path(hub.user.write('inbox/note.tmp', `save ${n}`)), hub.path('inbox/note.txt'));
       await until(() => changes().length >= n);
     }
-    await sleep(800);
+    await sleep(2000);
     await daemon.stop();
     expect(changes()).toEqual(Array(5).fill('change'));
   });
 
   test('fires once for a slow write, and outlives its folder', async () => {
-    const { hub, changes } = await watching('inbox', 1500);
-    for (let part = 0; part < 25; part++) {
+    const { hub, changes } = await watching('inbox', 3000);
+    for (let part = 0; part < 40; part++) {
       appendFileSync(hub.path('inbox/slow.txt'), 'more');
       await sleep(100);
     }
