@@ -4,12 +4,14 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import { loadConfig } from '../../src/core/triggers/config/load.ts';
 import { problemsOf } from '../../src/core/triggers/config/rules.ts';
 import { masksFor } from '../../src/core/triggers/config/secrets.ts';
 import { createUser } from '../support/cli.ts';
-import { createHub, hook, procedure, token } from './hub.ts';
+import { createHub, hook, procedure, receiver, token } from './hub.ts';
 
-const sink = { kind: 'http', url: 'http://127.0.0.1:1' };
+// Nothing here fires a source that has this sink.
+const sink = { kind: 'http', url: 'https://router.invalid/events' };
 const schedule = (more) => ({ id: 'a', kind: 'schedule', sink, ...more });
 
 test.each([
@@ -25,6 +27,10 @@ test.each([
   [schedule({ every: '1h', quietHours: { from: '25:00', to: '07:00' } }), 'a time from'],
   [schedule({ every: '1h', sink: { kind: 'session', prompt: 'x' } }), 'needs "host"'],
   [schedule({ every: '1h', sink: { kind: 'session', host: 'codex' } }), 'needs "prompt"'],
+  [schedule({ cron: '0 9 * * *', timezone: 'Berlin' }), 'is not a time zone'],
+  [schedule({ every: '1h', quietHours: { from: '7:00', to: '07:00' } }), 'ends when it starts'],
+  [schedule({ every: '1h', sink: { ...sink, headers: { 'X-A': 'b\n' } } }), 'cannot be sent as a header'],
+  [schedule({ every: '1h', sink: { ...sink, headersEnv: { 'X A': 'B' } } }), 'cannot be sent as a header'],
   [{ id: 'a', kind: 'webhook', sink }, 'needs exactly one of token'],
   [hook('a', sink.url, { token: '' }), 'not empty'],
   [hook('a', sink.url, { token: 1234 }), 'in quotes'],
@@ -54,6 +60,26 @@ test('a masked payload is still JSON, without the secret', () => {
     expect(JSON.parse(masked)).toEqual({ text: `${text} [masked]`, number: 1234567890123 });
   });
   fc.assert(property, { seed: 4 });
+});
+
+test('a secret is masked however the JSON spells it, and the rest keeps its spelling', () => {
+  const masks = masksFor({ sources: new Map([['a', hook('a', sink.url, { token: 'abc/déf+123' })]]) }, {});
+  expect(masks.payload(String.raw`["abc\/d\u00e9f+123", "a\/b"]`)).toBe(String.raw`["[masked]", "a\/b"]`);
+});
+
+test('only variables that are named like secrets are masked', () => {
+  const secret = ['AUTHORIZATION', 'NPM_AUTH', 'APIKEY', 'AWS_ACCESS_KEY_ID', 'DB_PASS', 'PGPASSWORD'];
+  const plain = ['GIT_AUTHOR_NAME', 'KEYWORDS', 'CACHE_BYPASS', 'PASSENGER'];
+  const isMasked = (name) => {
+    const source = { sink: { kind: 'procedure', env: { [name]: 'some value' } } };
+    return masksFor({ sources: new Map([['a', source]]) }, {}).payload('"some value"') === '"[masked]"';
+  };
+  expect([...secret, ...plain].filter(isMasked)).toEqual(secret);
+});
+
+test.each(['*/5 * * * *', '* * * * *', '@daily'])('the pattern %s is told to take quotes', async (cron) => {
+  const hub = createHub(`sources:\n  - id: a\n    cron: ${cron}\n`);
+  await expect(loadConfig({ file: hub.path('triggers.yaml') })).rejects.toThrow(/line 3: .* needs quotes/);
 });
 
 test('validate names the file, the line and the likely word', async () => {
@@ -92,7 +118,8 @@ test('next gives the times on both sides of a clock change', async () => {
 });
 
 test('exports start this n8nctl on this file, and hold no token', async () => {
-  const hub = createHub({ sources: [hook('ci', sink.url)] }, { N8NCTL_HOME: "it's 100% home" });
+  const { url } = await receiver();
+  const hub = createHub({ sources: [hook('ci', url)] }, { N8NCTL_HOME: "it's 100% home" });
   const texts = await Promise.all(
     ['crontab', 'systemd', 'kubernetes'].map((to) => hub.json('export', '--to', to)),
   );

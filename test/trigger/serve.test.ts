@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { hasToken } from '../../src/core/triggers/sources/delivery.ts';
 import { createHub, hook, receiver, token, until } from './hub.ts';
 
 test('the listener accepts only what is authentic, well-formed and new', async () => {
@@ -51,6 +52,12 @@ test('the listener accepts only what is authentic, well-formed and new', async (
   const { code, stderr } = await daemon.stop();
   expect(code).toBe(0);
   expect(stderr + readFileSync(hub.ledger, 'utf8')).not.toContain(token);
+});
+
+test.each(['utf8', 'latin1'])('a token with accents is known in a header sent as %s', (encoding) => {
+  const sent = Buffer.from('pässwört', encoding).toString('latin1');
+  for (const headers of [{ 'x-trigger-token': sent }, { authorization: `Bearer ${sent}` }])
+    expect(['pässwört', 'passwort'].map((secret) => hasToken(headers, '', secret))).toEqual([true, false]);
 });
 
 test('a full queue answers 429, and SIGTERM lets the run end and keeps the queue', async () => {

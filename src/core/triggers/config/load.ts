@@ -37,6 +37,20 @@ function readText(file: string): string {
   }
 }
 
+/** YAML reads a pattern such as `* * * * *` as an alias, and its own message would speak of that. */
+async function parse(file: string): Promise<unknown> {
+  const text = readText(file);
+  try {
+    return await parseDocument(text, file);
+  } catch (error) {
+    const line = text.split('\n').findIndex((row) => /^[^#]*\bcron:\s+[*@]/.test(row)) + 1;
+    if (line === 0) throw error;
+    const message = `${file} is not valid YAML at line ${line}: a pattern that starts with * or @ needs quotes.`;
+    const extras = { code: 'unreadable', details: { line } };
+    throw new CliError('usage', message, 'Write it as cron: "*/5 * * * *".', extras);
+  }
+}
+
 /** Words each problem with its place and line. */
 export async function locate(file: string, problems: Problem[], severity: Finding['severity']) {
   const yaml = await import('yaml');
@@ -110,7 +124,7 @@ function withDefaults(written: WrittenConfig, place: Place): Omit<Config, 'stamp
 export async function loadConfig(place: Place): Promise<Config> {
   const { file } = place;
   const stamp = stampOf(file);
-  const document = await parseDocument(readText(file), file);
+  const document = await parse(file);
   refuseNewerFormat(document, 1, file);
 
   const problems = problemsOf(document);

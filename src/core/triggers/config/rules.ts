@@ -100,9 +100,10 @@ function* kindProblems(item: JsonObject, at: string[], kinds: Record<string, Kin
   }
 }
 
-function isTimezone(timeZone: string): boolean {
+/** Asks croner, which keeps the costly formatter that it makes for the zone. */
+function isTimezone(timezone: string): boolean {
   try {
-    new Intl.DateTimeFormat('en', { timeZone });
+    scheduleOf({ cron: '* * * * *', timezone })?.after(Date.now());
     return true;
   } catch {
     return false;
@@ -115,7 +116,8 @@ function* timingProblems(source: JsonObject, at: string[]): Generator<Problem> {
   if (source.kind === 'schedule' && !cron && every === undefined) {
     yield problem(at, 'needs "cron" or "every"', 'Add cron: "0 9 * * *" or every: 6h.');
   }
-  if (timezone && !isTimezone(timezone)) {
+  const isMisnamed = timezone !== undefined && !isTimezone(timezone);
+  if (isMisnamed) {
     const guess = didYouMean(timezone, Intl.supportedValuesOf('timeZone'));
     yield problem([...at, 'timezone'], 'is not a time zone', guess || 'Use a name such as Europe/Berlin.');
   }
@@ -126,7 +128,7 @@ function* timingProblems(source: JsonObject, at: string[]): Generator<Problem> {
   const advice = 'The five fields are minute, hour, day, month and weekday, as in "30 9 * * 1-5".';
   try {
     if (!/^(@\w+|\S+(\s+\S+){4})$/.test(cron.trim())) throw new Error('it does not have five fields');
-    if (scheduleOf({ cron, timezone: 'UTC' })?.after(Date.now()) === undefined)
+    if (scheduleOf(isMisnamed ? { cron } : source)?.after(Date.now()) === undefined)
       throw new Error('no such day ever comes');
   } catch (error) {
     const cause = messageOf(error).replace(/^CronPattern: |\.$/g, '');
@@ -138,6 +140,13 @@ function* sinkProblems(sink: JsonObject, at: string[], source: JsonObject): Gene
   yield* kindProblems(sink, at, sinkKinds);
   if (sink.kind === 'session' && !sink.prompt && !source.prompt) {
     yield problem(at, 'needs "prompt", here or on its source', 'Add prompt: "Triage this: {{payload}}".');
+  }
+  for (const field of ['headers', 'headersEnv']) {
+    for (const [name, value] of Object.entries(sink[field] ?? {})) {
+      if (/^[\w!#$%&'*+.^`|~-]+$/.test(name) && /^[\t -~\x80-\xff]*$/.test(value)) continue;
+      const advice = 'Use a name without spaces, and a value in ASCII on one line.';
+      yield problem([...at, field, name], 'cannot be sent as a header', advice);
+    }
   }
   if (typeof sink.url !== 'string') return;
   const url = URL.canParse(sink.url) ? new URL(sink.url) : undefined;
@@ -156,7 +165,8 @@ function* sourceProblems(source: JsonObject, at: string[]): Generator<Problem> {
     yield problem(at, `needs exactly one of ${hookSecrets.join(', ')}`, advice);
   }
   const { quietHours } = source;
-  if (isObject(quietHours) && quietHours.from === quietHours.to) {
+  const padded = (time: unknown) => String(time).padStart(5, '0');
+  if (isObject(quietHours) && padded(quietHours.from) === padded(quietHours.to)) {
     yield problem([...at, 'quietHours'], 'ends when it starts', 'For no runs at all, set enabled: false.');
   }
   for (const key of ['sink', 'onFailure', 'onSuccess']) {

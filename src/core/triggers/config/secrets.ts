@@ -3,7 +3,9 @@ import type { Env } from '../../surroundings.ts';
 import { type Config, type Source, sinksOf, type WebhookSource } from './types.ts';
 
 const mask = '[masked]';
-const secretName = /auth|token|key|secret|pass|cookie|signature/i;
+/** A value with such a name is hidden from sinks too, so GIT_AUTHOR_NAME, KEYWORDS and BYPASS must not match. */
+const secretName =
+  /auth(?!or(?!i[sz]))|token|keys?(?![a-z])|secret|(?<!by)pass(?![a-z])|passw|passphrase|cookie|signature/i;
 const jsonString = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /** The token or signing secret of a webhook. Undefined where its variable is unset or blank. */
@@ -48,15 +50,21 @@ export function masksFor(config: Config, env: Env): Masks {
   const escaped = (secret: string) => JSON.stringify(secret).slice(1, -1);
   const inText = [...new Set(secrets.flatMap((secret) => [secret, escaped(secret)]))];
   const inJson = [...new Set(secrets.filter((secret) => secret.length >= 8))];
-  const spelledInJson = inJson.map(escaped);
   const hide = (text: string, hidden: string[]) =>
     hidden.reduce((rest, secret) => rest.replaceAll(secret, mask), text);
+
+  function hideInLiteral(literal: string): string {
+    const text = JSON.parse(literal);
+    const hidden = hide(text, inJson);
+    return hidden === text ? literal : JSON.stringify(hidden);
+  }
 
   return {
     text: (text) => redact(hide(text, inText)),
     payload: (json) =>
-      spelledInJson.some((secret) => json.includes(secret))
-        ? json.replace(jsonString, (literal) => JSON.stringify(hide(JSON.parse(literal), inJson)))
+      // JSON has many spellings of one text: PHP writes "/" as "\/", and Python "é" as "\u00e9".
+      inJson.some((secret) => json.includes(secret) || json.includes('\\'))
+        ? json.replace(jsonString, hideInLiteral)
         : json,
   };
 }

@@ -16,12 +16,15 @@ function isSame(given: string, wanted: string): boolean {
 export const isSigned = (source: WebhookSource): boolean => Boolean(source.secret ?? source.secretEnv);
 
 export function hasToken(headers: IncomingHttpHeaders, query: string, token: string): boolean {
+  // Node reads a header as Latin-1, while curl sends it as it was typed, in UTF-8.
+  const isInHeader = (text = '') =>
+    isSame(text, token) || isSame(Buffer.from(text, 'latin1').toString(), token);
   const sent = headers['x-trigger-token']?.toString();
-  if (sent !== undefined) return isSame(sent, token);
+  if (sent !== undefined) return isInHeader(sent);
   // A base64 token is often pasted with its "+", which a query would read as a space.
   const inQuery = [query, query.replaceAll('+', '%2B')].map((text) => new URLSearchParams(text).get('token'));
   const bearer = /^Bearer (.+)/i.exec(headers.authorization ?? '')?.[1];
-  return [...inQuery, bearer].some((candidate) => candidate && isSame(candidate, token));
+  return isInHeader(bearer) || inQuery.some((candidate) => candidate && isSame(candidate, token));
 }
 
 export function hasSignature(headers: IncomingHttpHeaders, body: Buffer, secret: string): boolean {

@@ -25,9 +25,15 @@ function cronSchedule(pattern: string, timezone: string | undefined): Schedule {
   };
 }
 
+/** Checking a file parses its patterns, and using it need not do so again. */
+const parsed = new Map<string, Schedule>();
+
 export function scheduleOf({ cron, every, timezone }: Timing): Schedule | undefined {
-  if (cron) return cronSchedule(cron, timezone);
-  return every ? intervalSchedule(parseDuration(every) as number) : undefined;
+  if (!cron) return every ? intervalSchedule(parseDuration(every) as number) : undefined;
+  const name = `${cron}\n${timezone}`;
+  const schedule = parsed.get(name) ?? cronSchedule(cron, timezone);
+  parsed.set(name, schedule);
+  return schedule;
 }
 
 /** Empty for a source without a schedule. */
