@@ -1,8 +1,10 @@
+import stringWidth from 'fast-string-width';
 import type { Context } from '../../core/context.ts';
 import { ifFound, isError } from '../../core/errors.ts';
 import { isFailed } from '../../core/executions/failures.ts';
 import { getSettledExecution } from '../../core/executions/fetch.ts';
 import { workflowNamer } from '../../core/executions/list.ts';
+import { headerMasker } from '../../core/executions/masking.ts';
 import { failureOf } from '../../core/executions/report.ts';
 import { durationOf, type Execution } from '../../core/executions/types.ts';
 import { executionWatcher } from '../../core/executions/watch.ts';
@@ -29,7 +31,7 @@ async function* follow(input: Input, ctx: Context): AsyncGenerator<Row> {
 
   async function withError(execution: Execution) {
     const full = isFailed(execution) ? await ifFound(getSettledExecution(n8n, execution.id)) : undefined;
-    return { ...execution, error: full && failureOf(full) };
+    return { ...execution, error: full && headerMasker(full)(failureOf(full)) };
   }
 
   const wanted = (news: Execution[]) => news.filter(({ status }) => input.status?.includes(status) ?? true);
@@ -57,6 +59,16 @@ async function* follow(input: Input, ctx: Context): AsyncGenerator<Row> {
 
 export const run = (input: Input, ctx: Context) => take(follow(input, ctx), input.limit);
 
+/** Leaves the cause the widest column of an 80-column terminal, so that no other is narrowed. */
+const nameWidth = 20;
+
+function nameCell({ workflowName, workflowId }: Row): string {
+  const name = workflowName ?? workflowId;
+  let cell = shorten(name, nameWidth);
+  for (let length = nameWidth - 1; stringWidth(cell) > nameWidth; length--) cell = shorten(name, length);
+  return cell + ' '.repeat(nameWidth - stringWidth(cell));
+}
+
 // The first row sets the widths, so each cell is as wide as later ones are likely to be.
 export const columns: Column<Row>[] = [
   {
@@ -65,11 +77,7 @@ export const columns: Column<Row>[] = [
     text: ({ startedAt }) => (startedAt ? new Date(startedAt).toTimeString().slice(0, 8) : ' '.repeat(8)),
   },
   { key: 'id', text: ({ id }) => id.padEnd(6) },
-  {
-    key: 'workflowName',
-    header: 'WORKFLOW',
-    text: (row) => shorten(row.workflowName ?? row.workflowId, 28).padEnd(28),
-  },
+  { key: 'workflowName', header: 'WORKFLOW', text: nameCell },
   { key: 'status', text: ({ status }) => status.padEnd(8), paint: paintStatus },
   {
     key: 'durationMs',

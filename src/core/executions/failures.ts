@@ -3,6 +3,7 @@ import type { N8n } from '../n8n/client.ts';
 import { gather } from '../streams.ts';
 import { getExecution } from './fetch.ts';
 import { type ExecutionFilter, listExecutions } from './list.ts';
+import { headerMasker } from './masking.ts';
 import { type Failure, failureOf } from './report.ts';
 import type { Execution } from './types.ts';
 
@@ -79,7 +80,7 @@ export async function* failedWith(
     const error = failureOf(execution);
     if (!error || !Object.values(error).some((part) => part && fold(part).includes(fold(text)))) continue;
     const { data: _, workflowData: __, ...summary } = execution;
-    yield { ...summary, error };
+    yield { ...summary, error: headerMasker(execution)(error) };
   }
 }
 

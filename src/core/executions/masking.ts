@@ -53,18 +53,30 @@ export function headerMasker({ mode, workflowData, data }: Execution): <T>(part:
     return Object.fromEntries(entries);
   }
 
+  const holdsHeaders = (key: string) => /headers$/i.test(key);
+
+  // Copies nothing, since it goes through all the data of every failure that is reported.
+  function learn(value: unknown): void {
+    if (Array.isArray(value)) for (const child of value) learn(child);
+    if (!isObject(value)) return;
+    for (const key in value) {
+      const child = value[key];
+      if (isObject(child) && holdsHeaders(key)) maskHeaders(child, 'webhookUrl' in value);
+      learn(child);
+    }
+  }
+
   function mask(value: unknown): unknown {
     if (Array.isArray(value)) return value.map(mask);
     if (!isObject(value)) return value;
     const entries = Object.entries(value).map(([key, child]) => [
       key,
-      mask(/headers$/i.test(key) && isObject(child) ? maskHeaders(child, 'webhookUrl' in value) : child),
+      mask(isObject(child) && holdsHeaders(key) ? maskHeaders(child, 'webhookUrl' in value) : child),
     ]);
     return Object.fromEntries(entries);
   }
 
-  // Learns the values from every node.
-  mask(data?.resultData);
+  learn(data?.resultData);
   const maskCopies = copyMasker(secrets);
   return <T>(part: T) => mapStrings(mask(part) as T, maskCopies);
 }

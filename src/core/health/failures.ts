@@ -2,6 +2,7 @@ import { ifFound } from '../errors.ts';
 import { causeOf, groupAttempts, isTrial, listFailed, withData } from '../executions/failures.ts';
 import { getExecution } from '../executions/fetch.ts';
 import { listExecutions } from '../executions/list.ts';
+import { headerMasker } from '../executions/masking.ts';
 import { type Failure, failureOf } from '../executions/report.ts';
 import { durationOf, type Execution } from '../executions/types.ts';
 import { valueAt } from '../json.ts';
@@ -17,6 +18,8 @@ const longestRunMs = 7 * 86_400_000;
 export interface Incident extends Pick<Execution, 'id' | 'workflowId' | 'retryOf'> {
   at: string | null;
   failure: Failure;
+  /** The same, without the secret headers that it quotes. */
+  shown: Failure;
   /** The execution that called this one. */
   parentId: string | undefined;
   /** The sub-execution whose error this one passed on. */
@@ -25,7 +28,7 @@ export interface Incident extends Pick<Execution, 'id' | 'workflowId' | 'retryOf
   isHarmless: boolean;
 }
 
-export function incidentOf(execution: Execution, failure: Failure): Incident {
+function incidentOf(execution: Execution, failure: Failure): Incident {
   const { id, workflowId, retryOf = null, retrySuccessId, data } = execution;
   const idAt = (path: string) => valueAt(data, path)?.toString();
   return {
@@ -34,6 +37,7 @@ export function incidentOf(execution: Execution, failure: Failure): Incident {
     retryOf,
     at: execution.stoppedAt ?? execution.startedAt,
     failure,
+    shown: headerMasker(execution)(failure),
     parentId: idAt('parentExecution.executionId'),
     childId: idAt('resultData.error.executionId'),
     isHarmless:
@@ -135,7 +139,7 @@ export function groupIncidents(incidents: readonly Incident[]): FailureGroup[] {
 export async function checkFailures(checkup: Checkup, pending: Promise<Inventory>): Promise<Finding[]> {
   const groups = groupIncidents(await readIncidents(checkup, pending));
   const inventory = await pending;
-  return groups.map(({ newest: { id, workflowId, at, failure }, count, callers }) => {
+  return groups.map(({ newest: { id, workflowId, at, shown: failure }, count, callers }) => {
     const cause = causeOf(failure);
     return finding(checkup.alias, named(inventory, workflowId), {
       kind: 'failure',
