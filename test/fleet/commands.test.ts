@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { createUser } from '../support/cli.ts';
 import { createStub, page, reply } from '../support/stub.ts';
-import { historyServer, hours, published, run } from './server.ts';
+import { failedRun, historyServer, hours, published, run } from './server.ts';
 
 test.each([
   [['executions', 'stop'], 'Nothing says which'],
@@ -12,6 +12,8 @@ test.each([
   [['executions', 'stop', '7', '--all'], 'contradict'],
   [['executions', 'prune', '--older-than', '30', '--yes'], 'cannot read "30"'],
   [['executions', 'prune', '--older-than', '30d', '--status', 'running', '--yes'], 'must be one of'],
+  [['executions', 'prune', '--older-than', '30d', '--status', '', '--yes'], '--status is empty'],
+  [['health', '--all-instances'], 'Leave it out to use N8N_URL'],
   [['workflows', 'search'], 'nothing to search for'],
 ])('%j is refused before any request', async (args, message) => {
   const { code, stderr } = await createUser((await createStub()).env).run(args);
@@ -46,6 +48,41 @@ describe('prune', () => {
     expect(stderr).toContain('1 execution still to delete');
   });
 });
+
+test('retry selects by status, and says that it leaves sub-workflows to their callers', async () => {
+  const executions = [
+    failedRun('w', hours, 'x'),
+    failedRun('sub', hours, 'x', { mode: 'integrated' }),
+    run('w', hours, { status: 'crashed' }),
+  ];
+  const { env } = await historyServer({ workflows: null, executions });
+  const { json, stderr } = await createUser(env).run(
+    'executions retry --status error --dry-run -o json'.split(' '),
+  );
+  expect(json.details.ids).toEqual(['1']);
+  expect(stderr).toContain('Left out: 1 sub-workflow run.');
+});
+
+test.each(['health --ignore stuck', 'executions search refused', 'executions get 1 --node In'])(
+  '%s masks a secret header that the error quotes',
+  async (command) => {
+    const error = { message: 'refused sesame-0123456789' };
+    const request = { json: { headers: { authorization: 'Bearer sesame-0123456789' } } };
+    const runData = { In: [{ data: { main: [[request]] } }], Step: [{ error }] };
+    const executions = [failedRun('w', hours, '', { data: { resultData: { error, runData } } })];
+    const isHealth = command.startsWith('health');
+    const isGet = command.includes('get');
+    const stub = await (isGet
+      ? createStub()
+      : historyServer({ workflows: isHealth ? [] : null, unlisted: null, executions }));
+    if (!isHealth) stub.on('GET /api/v1/workflows/w', published('w', []));
+    if (isGet) stub.on('GET /api/v1/executions/1', { id: '1', ...executions[0] });
+
+    const { stdout } = await createUser(stub.env).run([...command.split(' '), '-o', 'json']);
+    expect(stdout).toContain('refused [n8nctl-masked:header]');
+    expect(stdout).not.toContain('sesame');
+  },
+);
 
 test('watch rides out an outage, and shows a run that n8n lists after a newer one', async () => {
   const stub = await createStub();

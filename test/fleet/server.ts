@@ -22,14 +22,11 @@ export function published(id, nodes, settings = {}) {
   };
 }
 
-export const run = (workflowId, ageMs, more = {}) => ({
-  workflowId,
-  status: 'success',
-  mode: 'trigger',
-  startedAt: ago(ageMs),
-  stoppedAt: ago(ageMs - 10),
-  ...more,
-});
+export function run(workflowId, ageMs, more = {}) {
+  const startedAt = ago(ageMs);
+  const stoppedAt = new Date(Date.parse(startedAt) + 10).toISOString();
+  return { workflowId, status: 'success', mode: 'trigger', startedAt, stoppedAt, ...more };
+}
 
 export const failedRun = (workflowId, ageMs, message, more = {}) =>
   run(workflowId, ageMs, {

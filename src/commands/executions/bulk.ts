@@ -4,17 +4,22 @@ import type { Execution } from '../../core/executions/types.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { label } from '../../core/n8n/named.ts';
 import { withProgress } from '../../core/surroundings.ts';
-import { capitalise, count } from '../../core/text.ts';
+import { count } from '../../core/text.ts';
 import { parseMoment } from '../../core/time.ts';
 import { findWorkflow } from '../../core/workflows/lookup.ts';
 
 export interface Scope {
   workflow: string | undefined;
   since?: string | undefined;
+  status?: string[] | undefined;
 }
+
+const emptyFlag = (flag: string) =>
+  new CliError('usage', `${flag} is empty.`, 'Give it a value, or leave it out.');
 
 /** The client, and the filter that `--workflow` and `--since` stand for. */
 export async function openScope(input: Scope, ctx: Context) {
+  if (input.status?.length === 0) throw emptyFlag('--status');
   const since = input.since === undefined ? undefined : parseMoment(input.since, '--since');
   const n8n = await ctx.n8n();
   const workflow = input.workflow === undefined ? undefined : await findWorkflow(n8n, input.workflow);
@@ -31,7 +36,7 @@ export function requireOneWay(
   const flags = Object.keys(selection);
   const given = flags.filter((flag) => selection[flag] !== undefined && selection[flag] !== false);
   const blank = given.find((flag) => String(selection[flag]).trim() === '');
-  if (blank) throw new CliError('usage', `${blank} is empty.`, 'Give it a value, or leave it out.');
+  if (blank) throw emptyFlag(blank);
   if (id === undefined && given.length === 0) {
     const hint = `Give an execution id, or select several with ${flags.join(', ')}.`;
     throw new CliError('usage', `Nothing says which executions to ${verb}.`, hint);
@@ -41,8 +46,10 @@ export function requireOneWay(
   }
 }
 
+const underWay = { delete: 'Deleting', retry: 'Retrying', stop: 'Stopping' };
+
 interface Bulk<T> {
-  verb: string;
+  verb: keyof typeof underWay;
   executions: readonly Execution[];
   /** Continues "retry 3 executions". */
   which: string;
@@ -65,7 +72,7 @@ export async function inBulk<T>(
   ctx.ui.note(`About to ${summary}.`);
 
   const results: T[] = [];
-  await withProgress(ctx.ui, `${capitalise(verb)}:`, async (progress) => {
+  await withProgress(ctx.ui, underWay[verb], async (progress) => {
     for (const [index, execution] of executions.entries()) {
       progress.count(index, executions.length);
       try {

@@ -73,7 +73,8 @@ function waterfallView(spans: Span[], screen: Screen): string {
   const width = Math.max(Math.min(trackWidth, screen.width - 45), 10);
   function track({ offsetMs, durationMs }: Span): string {
     const start = Math.min(Math.floor((offsetMs / total) * width), width - 1);
-    const length = Math.min(Math.round((durationMs / total) * width), width - start);
+    const end = Math.round(((offsetMs + durationMs) / total) * width);
+    const length = (durationMs / total) * width < 0.5 ? 0 : Math.max(end - start, 1);
     return ('·'.repeat(start) + ('█'.repeat(length) || '▏')).padEnd(width, '·');
   }
   const columns: Column<Span>[] = [

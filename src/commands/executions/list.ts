@@ -14,7 +14,6 @@ import { openScope, type Scope } from './bulk.ts';
 const defaultLimit = 50;
 
 interface Input extends Scope {
-  status?: string[] | undefined;
   error: string | undefined;
   limit: number | undefined;
   all: boolean | undefined;

@@ -51,6 +51,6 @@ export async function run(input: Input, ctx: Context): Promise<Pruned> {
 
 export function view({ before, matched, deleted, spared }: Pruned): string {
   const amount = `${deleted < matched ? `${deleted} of ` : ''}${count(matched, 'execution')}`;
-  const done = matched === 0 ? `No execution ended before ${before}.` : `Deleted ${amount}.`;
+  const done = matched === 0 ? `No matching execution ended before ${before}.` : `Deleted ${amount}.`;
   return spared > 0 ? `${done} Spared ${spared} still running or waiting.` : done;
 }

@@ -8,6 +8,7 @@ import { type Execution, isOver } from '../../core/executions/types.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { gather } from '../../core/streams.ts';
 import { withProgress } from '../../core/surroundings.ts';
+import { count } from '../../core/text.ts';
 import type { Column, Screen } from '../../core/view.ts';
 import { paintStatus } from '../kit/render/status.ts';
 import { table } from '../kit/render/table.ts';
@@ -20,6 +21,7 @@ interface Input extends Omit<WaitInput, 'id'> {
   id: string | undefined;
   latest: boolean | undefined;
   workflow: string | undefined;
+  status: string[] | undefined;
   since: string | undefined;
   error: string | undefined;
   all: boolean | undefined;
@@ -47,12 +49,19 @@ async function retryMany(input: Input, ctx: Context): Promise<Retried[]> {
   const listed = await withProgress(ctx.ui, 'Looking for failures', () =>
     gather(listExecutions(n8n, filter)),
   );
-  // Retrying its caller runs a sub-workflow again, so retrying both would do its work twice.
-  let executions = stillFailed(listed).filter(({ mode }) => mode !== 'integrated' || filter.workflowId);
+  let failed = stillFailed(listed).filter(({ status }) => input.status?.includes(status) ?? true);
   if (input.error !== undefined) {
     const matching = await gather(failedWith(n8n, listed.filter(isFailed), input.error, filter.workflowId));
     const ids = new Set(matching.map(({ id }) => id));
-    executions = executions.filter(({ id }) => ids.has(id));
+    failed = failed.filter(({ id }) => ids.has(id));
+  }
+  // Retrying its caller runs a sub-workflow again, so retrying both would do its work twice.
+  const executions = failed.filter(({ mode }) => mode !== 'integrated' || filter.workflowId);
+  if (executions.length < failed.length) {
+    const left = count(failed.length - executions.length, 'sub-workflow run');
+    ctx.ui.note(
+      `Left out: ${left}. A caller runs its sub-workflows again; to retry one alone, name it with --workflow.`,
+    );
   }
   return inBulk(n8n, ctx, {
     verb: 'retry',
@@ -63,8 +72,14 @@ async function retryMany(input: Input, ctx: Context): Promise<Retried[]> {
 }
 
 export async function run(input: Input, ctx: Context): Promise<RunReport | Retried[]> {
-  const { id, workflow, since, error, all } = input;
-  requireOneWay('retry', id, { '--workflow': workflow, '--since': since, '--error': error, '--all': all });
+  const { id, workflow, status, since, error, all } = input;
+  requireOneWay('retry', id, {
+    '--workflow': workflow,
+    '--status': status,
+    '--since': since,
+    '--error': error,
+    '--all': all,
+  });
   if (id === undefined) return retryMany(input, ctx);
   const n8n = await ctx.n8n();
   const original = await getExecution(n8n, id);

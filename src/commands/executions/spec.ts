@@ -165,6 +165,7 @@ export const commands = [
       id: idUnlessFiltered,
       latest: { type: 'boolean', help: 'Use the workflow as it is now, not as it was' },
       workflow,
+      status: { ...status, choices: ['error', 'crashed'] },
       since,
       error,
       all: { type: 'boolean', help: 'Every failure that has not been made good' },

@@ -53,6 +53,14 @@ export function onEveryInstance(handler: Handler): Handler {
       );
     }
     const { instances } = await readRegistry(ctx);
+    if (instances.length === 0 && ctx.env.N8N_URL) {
+      const hint = 'Leave it out to use N8N_URL, or run `n8nctl instances add ALIAS --url URL`.';
+      throw new CliError(
+        'usage',
+        '--all-instances means the registered instances, and there are none.',
+        hint,
+      );
+    }
     if (instances.length === 0) throw noInstance();
 
     const pending = instances.map(({ alias }) => ({ alias, rows: rowsOf(alias, input, ctx) }));
