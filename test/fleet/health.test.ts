@@ -54,6 +54,31 @@ describe('schedules', () => {
     expect([json, stderr]).toEqual([[], '']);
   });
 
+  test('on 1.x, one that n8nctl has just switched on again is not overdue', async () => {
+    const { activeVersion: _, ...live } = published('w', hourly());
+    const off = { ...live, active: false, activeVersionId: null };
+    const stub = await historyServer({
+      workflows: [live],
+      unlisted: null,
+      executions: [run('w', 48 * hours)],
+    });
+    let current = live;
+    const answer = (request, response) => reply(200, current)(request, response);
+    stub.on('GET /api/v1/workflows/w', answer, { times: Infinity });
+    stub.on('GET /api/v1/docs/swagger-ui-init.js', reply(404)).on('GET /api/v1/openapi.yml', reply(404));
+    stub.on('POST /api/v1/workflows/w/activate', (request, response) => {
+      current = live;
+      answer(request, response);
+    });
+    const user = createUser(stub.env);
+    const findings = async () => (await user.run(['health', '--ignore', 'stuck', '-o', 'json'])).json;
+
+    expect(await findings()).toMatchObject([{ hint: expect.stringContaining('switched on again') }]);
+    current = off;
+    await user.json(['workflows', 'publish', 'w', '--no-validate']);
+    expect(await findings()).toEqual([]);
+  });
+
   test('its last run is found behind any number of webhook runs', async () => {
     const busy = range(600).map((index) => run('w', 20 * minutes - index, { mode: 'webhook' }));
     const stub = await historyServer({
@@ -68,7 +93,9 @@ describe('schedules', () => {
     const { json } = await health(
       await suspecting(published('w', hourly()), [run('other', 3 * hours), ...busy]),
     );
-    expect(json).toMatchObject([{ cause: 'Overdue. It has not run for at least 3h.' }]);
+    expect(json).toMatchObject([
+      { cause: expect.stringMatching(/^Overdue. It has not run for at least 3h/) },
+    ]);
   });
 
   test("it is judged by the server's clock", async () => {
@@ -127,6 +154,23 @@ test('a queue that n8n does not list is found by its ids', async () => {
     unlisted: [queued(3 * hours), queued(2 * hours), queued(minutes)],
   });
   expect((await health(stub)).json).toMatchObject([{ kind: 'stuck', count: 2, executionId: '3' }]);
+});
+
+test('a dead reference counts in an unpublished workflow, but not in an archived one or with --published', async () => {
+  const off = (id, errorWorkflow, more) => ({
+    ...published(id, [], { errorWorkflow }),
+    active: false,
+    activeVersionId: null,
+    activeVersion: null,
+    ...more,
+  });
+  const workflows = [off('draft', 'gone'), off('shelved', 'gone', { isArchived: true })];
+  const stub = await historyServer({ workflows, unlisted: null });
+  stub.on('GET /api/v1/workflows/gone', reply(404, { message: 'Not Found' }));
+  expect((await health(stub, '--ignore', 'stuck')).json).toMatchObject([
+    { kind: 'reference', workflow: 'draft', cause: 'The error workflow gone is missing.' },
+  ]);
+  expect((await health(stub, '--ignore', 'stuck', '--published')).json).toEqual([]);
 });
 
 test('what a gateway or a narrow key hides is no finding', async () => {

@@ -11,7 +11,7 @@ interface Input {
   since: string;
   stuckAfter: number;
   ignore: string[] | undefined;
-  unpublished: boolean | undefined;
+  published: boolean | undefined;
   strict: boolean | undefined;
   allInstances?: boolean;
 }
@@ -20,7 +20,7 @@ async function examine(input: Input, ctx: Context): Promise<Finding[]> {
   const options = {
     since: (now: number) => parseMoment(input.since, '--since', now),
     stuckAfterMs: input.stuckAfter,
-    unpublished: input.unpublished ?? false,
+    publishedOnly: input.published ?? false,
     ignore: input.ignore ?? [],
   };
   options.since(Date.now());

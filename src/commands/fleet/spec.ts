@@ -67,7 +67,7 @@ export const commands = [
         choices: findingKinds.filter((kind) => kind !== 'instance' && kind !== 'unknown'),
         help: 'Skip these checks',
       },
-      unpublished: { type: 'boolean', help: 'Check the references of unpublished workflows too' },
+      published: { type: 'boolean', help: 'Skip the references of unpublished workflows' },
       strict: { type: 'boolean', help: 'Count what cannot be checked as findings' },
     },
     load: () => import('./health.ts'),

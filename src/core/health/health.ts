@@ -15,8 +15,8 @@ export interface HealthOptions {
   /** The start of the window for failures, given the server's time. */
   since(now: number): Date;
   stuckAfterMs: number;
-  /** Check the references of unpublished workflows too. */
-  unpublished: boolean;
+  /** Leave out the references of workflows that production does not run. */
+  publishedOnly: boolean;
   /** Kinds whose checks are not run. */
   ignore: readonly string[];
 }
@@ -49,7 +49,7 @@ const byImportance = (a: Finding, b: Finding) =>
 
 /** Everything that is wrong on one instance. What could not be checked has the kind `unknown`. */
 export async function checkHealth(n8n: N8n, options: HealthOptions): Promise<Finding[]> {
-  const { stuckAfterMs, unpublished, ignore } = options;
+  const { stuckAfterMs, publishedOnly, ignore } = options;
   const now = await serverTime(n8n);
   const checkup = { n8n, alias: n8n.instance.alias, now, since: options.since(now).getTime(), stuckAfterMs };
   const inventory = takeInventory(n8n);
@@ -58,7 +58,7 @@ export async function checkHealth(n8n: N8n, options: HealthOptions): Promise<Fin
     stuck: () => checkStuck(checkup, inventory),
     schedule: async () => checkSchedules(checkup, await inventory),
     webhook: async () => checkWebhooks(checkup, await inventory),
-    reference: async () => checkReferences(checkup, await inventory, unpublished),
+    reference: async () => checkReferences(checkup, await inventory, publishedOnly),
     draft: async () => checkDrafts(checkup, await inventory),
     key: async () => checkKey(n8n, now),
   };

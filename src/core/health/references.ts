@@ -101,10 +101,19 @@ function inProduction(inventory: Inventory): Set<Outline> {
   return reached;
 }
 
+function adviceOn(state: State, noun: string, isLive: boolean): string {
+  if (!isLive) {
+    return `This workflow is not published. Choose another ${noun}, archive the workflow, or leave such workflows out with --published.`;
+  }
+  if (state === 'missing')
+    return `Choose another ${noun} and publish, unless it is only hidden from this key.`;
+  return `${state === 'archived' ? 'Unarchive and publish' : 'Publish'} the ${noun}: n8n does not run it until then.`;
+}
+
 export async function checkReferences(
   { n8n, alias }: Checkup,
   inventory: Inventory,
-  unpublishedToo: boolean,
+  publishedOnly: boolean,
 ): Promise<Finding[]> {
   const stateOf = targetReader(n8n, inventory);
   const live = inProduction(inventory);
@@ -112,20 +121,18 @@ export async function checkReferences(
   const unclear = new Map<string, number>();
 
   for (const workflow of inventory.values()) {
-    if (!live.has(workflow) && (!unpublishedToo || workflow.isArchived)) continue;
+    const isLive = live.has(workflow);
+    if (!isLive && (publishedOnly || workflow.isArchived)) continue;
     for (const reference of workflow.references) {
       const state = await stateOf(reference);
       const noun = nouns[reference.kind];
       if (state === 'unclear') unclear.set(noun, (unclear.get(noun) ?? 0) + 1);
       // A draft may well call another draft.
-      else if (state === 'missing' || (state && live.has(workflow))) {
+      else if (state === 'missing' || (state && isLive)) {
         const { id, node } = reference;
         const name = (pointsAtWorkflow(reference) && inventory.get(id ?? '')?.name) || reference.name;
         const target = id && name ? label({ id, name }) : (id ?? `"${name}"`);
-        const hint =
-          state === 'missing'
-            ? `Choose another ${noun} and publish, unless it is only hidden from this key.`
-            : `Publish the ${noun}: n8n does not run it until then.`;
+        const hint = adviceOn(state, noun, isLive);
         const cause = `The ${noun} ${target} is ${state}.`;
         findings.push(finding(alias, workflow, { kind: 'reference', node: node?.name ?? null, cause, hint }));
       }

@@ -2,10 +2,12 @@ import pLimit from 'p-limit';
 import { ifFound } from '../errors.ts';
 import { listsEveryStatus } from '../executions/failures.ts';
 import { valueAt } from '../json.ts';
+import type { N8n } from '../n8n/client.ts';
 import { count } from '../text.ts';
 import { formatDuration, poll } from '../time.ts';
 import { getWorkflow } from '../workflows/lookup.ts';
 import { scheduleFault } from '../workflows/schedules.ts';
+import { snapshotsOf } from '../workflows/snapshots.ts';
 import type { Workflow } from '../workflows/types.ts';
 import {
   type Checkup,
@@ -35,13 +37,18 @@ interface Schedule {
 
 const triggersOf = ({ schedules, routes }: Outline) => schedules.length + routes.length;
 
-/** When the live version went live. 1.x keeps that to itself, and gives only when it was saved. */
-function liveSince(workflow: Workflow): { time: number; isExact: boolean } {
+/**
+ * When the live version went live. 1.x keeps that to itself, so there it is the later of when it was saved
+ * and when n8nctl last changed it while it was unpublished, as it does to publish it.
+ */
+function liveSince(n8n: N8n, workflow: Workflow): { time: number; by: 'n8n' | 'snapshot' | 'saving' } {
   const events = [valueAt(workflow.activeVersion, 'workflowPublishHistory') ?? []].flat();
   const times = events.map((event) => Date.parse(String(valueAt(event, 'createdAt'))));
-  return times.length > 0
-    ? { time: Math.max(...times), isExact: true }
-    : { time: Date.parse(workflow.updatedAt), isExact: false };
+  if (times.length > 0) return { time: Math.max(...times), by: 'n8n' };
+  const savedAt = Date.parse(workflow.updatedAt);
+  const lastOff = snapshotsOf(n8n, workflow.id).find((snapshot) => !snapshot.workflow.active);
+  const offAt = Date.parse(lastOff?.takenAt ?? '');
+  return offAt > savedAt ? { time: offAt, by: 'snapshot' } : { time: savedAt, by: 'saving' };
 }
 
 async function neverRegistered(checkup: Checkup, workflow: Outline): Promise<Verdict> {
@@ -87,9 +94,8 @@ async function judgeRuns(checkup: Checkup, schedule: Schedule, history: History)
 
   const current = await ifFound(getWorkflow(checkup.n8n, workflow.id));
   if (!current?.active) return undefined;
-  const live = liveSince(current);
+  const live = liveSince(checkup.n8n, current);
   const lastAt = starts.length > 0 ? new Date(last).toISOString() : null;
-  const hint = republish;
 
   if (last >= dueSince) {
     const sinceLive = starts.filter((time) => time >= live.time);
@@ -106,7 +112,7 @@ async function judgeRuns(checkup: Checkup, schedule: Schedule, history: History)
   if (live.time > dueSince) return undefined;
   const obstacle =
     (await blindSpot(checkup, schedule, history)) ??
-    (live.isExact || last >= live.time ? undefined : 'this n8n does not say when it was published');
+    (live.by !== 'saving' || last >= live.time ? undefined : 'this n8n does not say when it was published');
   if (obstacle) {
     return cannotTell(`the schedule of "${workflow.name}" runs: ${obstacle}`, 'Check its effects instead.');
   }
@@ -116,7 +122,10 @@ async function judgeRuns(checkup: Checkup, schedule: Schedule, history: History)
     kind: 'schedule',
     cause: `Overdue. It has not run for ${lastAt ? '' : 'at least '}${silence}.`,
     lastAt,
-    hint,
+    hint:
+      live.by === 'n8n'
+        ? republish
+        : `${republish} If it has only just been switched on again, which this n8n does not tell, wait for its next run.`,
   };
 }
 
