@@ -38,17 +38,19 @@ interface Schedule {
 const triggersOf = ({ schedules, routes }: Outline) => schedules.length + routes.length;
 
 /**
- * When the live version went live. 1.x keeps that to itself, so there it is the later of when it was saved
- * and when n8nctl last changed it while it was unpublished, as it does to publish it.
+ * When the live version went live. 1.x keeps that to itself, so there it is when this version was
+ * saved, or when n8nctl last took a snapshot of it unpublished, as it does to publish it.
  */
 function liveSince(n8n: N8n, workflow: Workflow): { time: number; by: 'n8n' | 'snapshot' | 'saving' } {
   const events = [valueAt(workflow.activeVersion, 'workflowPublishHistory') ?? []].flat();
   const times = events.map((event) => Date.parse(String(valueAt(event, 'createdAt'))));
   if (times.length > 0) return { time: Math.max(...times), by: 'n8n' };
-  const savedAt = Date.parse(workflow.updatedAt);
-  const lastOff = snapshotsOf(n8n, workflow.id).find((snapshot) => !snapshot.workflow.active);
-  const offAt = Date.parse(lastOff?.takenAt ?? '');
-  return offAt > savedAt ? { time: offAt, by: 'snapshot' } : { time: savedAt, by: 'saving' };
+  const lastOff = snapshotsOf(n8n, workflow.id).find(
+    ({ workflow: { active, updatedAt } }) => !active && updatedAt === workflow.updatedAt,
+  );
+  return lastOff
+    ? { time: Date.parse(lastOff.takenAt), by: 'snapshot' }
+    : { time: Date.parse(workflow.updatedAt), by: 'saving' };
 }
 
 async function neverRegistered(checkup: Checkup, workflow: Outline): Promise<Verdict> {
