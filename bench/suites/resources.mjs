@@ -63,7 +63,7 @@ export async function run() {
     writeFileSync(csv, csvOf(rows));
     const isSmall = size === 10_000;
     const runs = isSmall ? 3 : 1;
-    // @n8n/cli inserts row by row and reads pages of 100, so it would take minutes over the large table.
+    // The large table gets only the floor and CSV, our slower format. @n8n/cli would take minutes over it.
     const ifSmall = (contender) => (isSmall ? [contender] : []);
 
     const before = () => n8n.api('DELETE', `/data-tables/${id}/rows/clear`);
@@ -78,7 +78,7 @@ export async function run() {
       [
         { name: 'bare HTTP loop', argv: [process.execPath, '-e', bareImport, id, json], env, before },
         ...ifSmall({ ...theirs('add-rows', id, '--file', json), before }),
-        { ...ours('JSON', 'add-rows', id, '--file', json), before },
+        ...ifSmall({ ...ours('JSON', 'add-rows', id, '--file', json), before }),
         fromCsv,
       ],
       { runs },
@@ -86,7 +86,8 @@ export async function run() {
     await before();
     console.log(`  peak memory, CSV: ${await peakMemoryMb(fromCsv)} MB`);
 
-    const exports = [ours('JSON', 'rows', id, '-o', 'json'), ours('CSV', 'rows', id, '-o', 'csv')];
+    const toCsv = ours('CSV', 'rows', id, '-o', 'csv');
+    const exports = [...ifSmall(ours('JSON', 'rows', id, '-o', 'json')), toCsv];
     const [floorMs, ...othersMs] = await compare(
       `Export ${size} rows`,
       [
@@ -97,6 +98,6 @@ export async function run() {
       { runs },
     );
     target('times the bare loop', Math.max(...othersMs.slice(-exports.length)) / floorMs, { atMost: 1.3 });
-    target('peak memory in MB', await peakMemoryMb(exports[1]), { atMost: 200 });
+    target('peak memory in MB', await peakMemoryMb(toCsv), { atMost: 200 });
   }
 }
