@@ -22,7 +22,7 @@ import { gather } from '../../core/streams.ts';
 import { withProgress } from '../../core/surroundings.ts';
 import { count } from '../../core/text.ts';
 import type { Maybe } from './handlers.ts';
-import { filterOf, type Selection, setValues } from './rows.ts';
+import { arranger, filterOf, type Selection, setValues } from './rows.ts';
 
 /** Above the 200 MiB that n8n allows all its data tables together. */
 const largestFileBytes = 256 * 1024 * 1024;
@@ -49,7 +49,7 @@ async function* givenRows(input: RowsInput, table: DataTable, ctx: Context): Asy
     isEmpty = false;
     yield shared ? { ...row, ...shared } : row;
   }
-  // An empty table exports as nothing, but so does a command that failed.
+  // An empty table exports as nothing in JSON Lines, but so does a command that failed.
   if (isEmpty) ctx.ui.warn('The input holds no rows.');
 }
 
@@ -162,7 +162,7 @@ export const upsert = defineHandler({
           }),
         );
       }
-      return stored.flat();
+      return stored.flat().map(arranger(table));
     });
   },
   view: (stored) => `Updated or added ${count(stored.length, 'row')}.`,

@@ -44,7 +44,7 @@ const columnNames = (table: DataTable) => [
 ];
 
 /** Puts the keys in the order of the table, which n8n does not. */
-function arranger(table: DataTable): (row: Row) => Row {
+export function arranger(table: DataTable): (row: Row) => Row {
   const blank = Object.fromEntries(columnNames(table).map((name) => [name, null]));
   return (row) => ({ ...blank, ...row });
 }
