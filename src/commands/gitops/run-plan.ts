@@ -1,4 +1,3 @@
-import picocolors from 'picocolors';
 import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
 import type { N8n } from '../../core/n8n/client.ts';
@@ -15,6 +14,7 @@ import { hasWork } from '../../core/plan/plan.ts';
 import { released, writesContent } from '../../core/plan/release.ts';
 import type { Blocker, Plan } from '../../core/plan/types.ts';
 import { count, someOf } from '../../core/text.ts';
+import { plainScreen } from '../../core/view.ts';
 import {
   type Change,
   changeLine,
@@ -100,10 +100,9 @@ const kindOf = ([first]: readonly Blocker[]) =>
 
 async function refusal(blockers: Blocker[], references: Plan['references']): Promise<CliError> {
   const describe = await loadDifferenceView();
-  const screen = { color: picocolors.createColors(false), width: Number.POSITIVE_INFINITY };
   const lines = blockers.map(({ message, differences }, index) =>
     differences && index < mostDiffsShown
-      ? `${message} Writing it would do this:\n${indented(describe(differences, screen))}`
+      ? `${message} Writing it would do this:\n${indented(describe(differences, plainScreen))}`
       : message,
   );
   const message = ['Nothing was changed.', ...lines].join(lines.length > 1 ? '\n  ' : ' ');
