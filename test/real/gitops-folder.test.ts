@@ -328,5 +328,13 @@ describe.each(versions.filter((version) => version !== middle))('n8n %s', (versi
     await user.apply('--publish');
     expect(await user.json(['workflows', 'diff', name])).toEqual([]);
     expect(await user.json(['workflows', 'diff', name, '--from-version', versionId])).toMatchObject(change);
+
+    await user.json(['workflows', 'update', id, '--set', 'description=Theirs']);
+    const ci = await setUp(user.proxy);
+    cpSync(user.path(''), ci.path(''), { recursive: true });
+    expect((await ci.attempt('apply')).error).toMatchObject({
+      code: 'conflict',
+      message: expect.stringContaining('Theirs'),
+    });
   });
 });

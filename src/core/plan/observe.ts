@@ -29,6 +29,12 @@ function withSettledDescription({ wanted, current, link }: Pair): Workflow | und
   return fingerprint(guessed) === link.base ? guessed : undefined;
 }
 
+/** An edit on the server puts a workflow among the last saved, so these are read and never guessed at. */
+const recentChecked = 10;
+
+const lastSaved = (workflows: readonly Workflow[]): Workflow[] =>
+  workflows.toSorted((a, b) => (`${a.updatedAt}` < `${b.updatedAt}` ? 1 : -1)).slice(0, recentChecked);
+
 /** Each draft, and each live version that differs from its draft. */
 export const versionsOf = (workflows: readonly Wanted[]): Graph[] =>
   workflows.flatMap(({ document, live }) => (typeof live === 'object' ? [document, live] : document));
@@ -53,13 +59,12 @@ export async function observe(n8n: N8n, wish: Wish, options: Options = {}): Prom
   const byId = new Map(matched.map((pair) => [pair.current?.id, pair]));
   const linked = new Set(wish.prune ? [...wish.ledger.workflows.values()].map(({ id }) => id) : []);
   const descriptions = openDescriptions(n8n);
-  const whole = await descriptions.complete(
-    listed.filter(({ id }) => byId.has(id) || linked.has(id)),
-    ({ id }) => {
-      const pair = byId.get(id);
-      return pair && !options.thorough ? withSettledDescription(pair) : undefined;
-    },
-  );
+  const needed = listed.filter(({ id }) => byId.has(id) || linked.has(id));
+  const checked = new Set(options.thorough ? needed : lastSaved(needed));
+  const whole = await descriptions.complete(needed, (workflow) => {
+    const pair = byId.get(workflow.id);
+    return pair && !checked.has(workflow) ? withSettledDescription(pair) : undefined;
+  });
   const pairs = matched.map((pair) => ({ ...pair, current: pair.current && whole.get(pair.current.id) }));
   const workflows = listed.map((workflow) => whole.get(workflow.id) ?? workflow);
   const actual: Actual = {
