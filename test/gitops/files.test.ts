@@ -129,6 +129,7 @@ describe('workflows convert', () => {
       'flow.yaml',
     ]);
     expect((await user.run(['workflows', 'convert', 'flows/team/flow.yaml'])).stdout).toBe(json);
+    expect(await user.json(['workflows', 'convert', 'flows/team/flow.yaml'])).toEqual(JSON.parse(json));
 
     await user.json(['workflows', 'convert', 'flows', '--to', 'json', '--inline']);
     expect(readdirSync(join(user.cwd, 'flows/team'))).toEqual(['flow.json']);

@@ -12,6 +12,7 @@ import {
 } from '../../core/gitops/folder.ts';
 import { documentText, formatOf, type Layout } from '../../core/gitops/layout.ts';
 import { openLock } from '../../core/gitops/lock.ts';
+import type { NamedDocument } from '../../core/plan/types.ts';
 import { count, oneLine, someOf } from '../../core/text.ts';
 
 interface Input {
@@ -23,7 +24,9 @@ interface Input {
   force: boolean | undefined;
 }
 
-type Result = { converted: { from: string; to: string }[]; dryRun: boolean } | { text: string };
+/** A printed file is the workflow itself where it is JSON, so that `-o json` does not wrap it. */
+type Result =
+  { converted: { from: string; to: string }[]; dryRun: boolean } | { text: string } | NamedDocument;
 
 const usage = (message: string, hint: string) => new CliError('usage', message, hint);
 
@@ -69,7 +72,8 @@ async function convertFile(
   const { document } = await readWorkflowFile(ctx, path);
   if (out === undefined) {
     if (sideFiles) throw usage('Side files need a place.', 'Name the new workflow file with --out.');
-    return { text: await documentText(document, to ?? (formatOf(path) === 'json' ? 'yaml' : 'json')) };
+    const isYaml = (to ?? (formatOf(path) === 'json' ? 'yaml' : 'json')) === 'yaml';
+    return isYaml ? { text: await documentText(document, 'yaml') } : document;
   }
   if (to !== undefined && to !== formatOf(out))
     throw usage(`${out} is not a name for ${to}.`, `End it in .${to}.`);
@@ -93,6 +97,7 @@ export function run(input: Input, ctx: Context): Promise<Result> {
 }
 
 export function view(result: Result): string {
+  if ('nodes' in result) return JSON.stringify(result, null, 2);
   if ('text' in result) return result.text;
   const lines = result.converted.map(({ from, to }) => oneLine(from === to ? to : `${from} -> ${to}`));
   return [
