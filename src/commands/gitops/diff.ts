@@ -1,12 +1,12 @@
-import { dirname } from 'node:path';
 import type { Context } from '../../core/context.ts';
 import { CliError, ifFound } from '../../core/errors.ts';
 import { readWorkflowFile, toWanted } from '../../core/gitops/folder.ts';
 import { openLock, referenceNames } from '../../core/gitops/lock.ts';
+import { folderAround } from '../../core/gitops/root.ts';
 import { apiPath } from '../../core/http/query.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { label } from '../../core/n8n/named.ts';
-import { differencesOf, documentFor } from '../../core/plan/content.ts';
+import { differencesOf, documentFor, isArchivedBehind } from '../../core/plan/content.ts';
 import { openLocalBooks } from '../../core/plan/ledger.ts';
 import { answersTo } from '../../core/plan/match.ts';
 import { type Observation, observe } from '../../core/plan/observe.ts';
@@ -85,6 +85,14 @@ async function compareVersions(
   return compared;
 }
 
+const unarchived: Difference = {
+  part: 'workflow',
+  change: 'changed',
+  path: 'isArchived',
+  before: true,
+  after: false,
+};
+
 /** Compares as apply and sync would write: with each workflow matched, and each reference remapped. */
 function comparePairs(
   wish: Wish,
@@ -108,6 +116,7 @@ function comparePairs(
     }
     const stored = current && input.live ? liveOrDraft(current) : current;
     const differences = differencesOf({ current: stored, document: documentFor(pair, resolver) });
+    if (isArchivedBehind(pair)) differences.unshift(unarchived);
     return {
       id: current?.id,
       name,
@@ -134,7 +143,7 @@ async function compareFile(ctx: Context, n8n: N8n, path: string, input: Input) {
   const [reference, ...more] = input.workflow ?? [];
   if (more.length > 0)
     throw new CliError('usage', '--file holds one workflow.', 'Name at most one to compare it with.');
-  const lock = await openLock(ctx, dirname(path));
+  const lock = await openLock(ctx, folderAround(ctx, path));
   const wanted = toWanted(await readWorkflowFile(ctx, path), lock);
   const asked =
     reference === undefined ? [] : [[wanted.key, (await findWorkflow(n8n, reference)).id] as const];

@@ -117,7 +117,7 @@ function interruption(error: CliError, changes: readonly Change[]): CliError {
   const done = changes.filter(({ status }) => status === 'done');
   const names = someOf(done.map(({ name }) => `"${name}"`)) || 'nothing';
   const message = `${error.message} Done before that: ${names}. Left to do: ${count(changes.length - done.length, 'change')}.`;
-  const hint = `${error.hint} Running the command again finishes the job.`;
+  const hint = `${error.hint} Then run the command again to finish the job.`;
   return new CliError(error.kind, message, hint, { code: error.code, details: { changes } });
 }
 

@@ -21,6 +21,7 @@ import {
   type SavedTable,
   type SavedVariable,
 } from './manifest.ts';
+import { lockName } from './root.ts';
 
 /** `n8n export:workflow --all` puts a whole instance into one file. */
 const largestExportBytes = 400 * 1024 * 1024;
@@ -167,6 +168,11 @@ export async function readArchive(ctx: Context, source: string): Promise<Archive
   if (manifest) return readBackup(ctx, source, manifest);
   if (readdirSync(ctx.userPath(source, 'read')).some((name) => dataFolderPattern.test(name))) {
     throw damaged(`${source} has no ${manifestName}, so the backup in it was never finished or has lost it.`);
+  }
+  // Its ids and publish states are not in the files, so its references would be lost.
+  if (existsSync(ctx.userPath(join(source, lockName), 'read'))) {
+    const message = `${source} is a folder of pulled workflows, and not a backup.`;
+    throw new CliError('usage', message, 'Use `n8nctl workflows apply --dir` for it.');
   }
   return readExport(
     ctx,

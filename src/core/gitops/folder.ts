@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
-import { basename, dirname, join, parse, posix } from 'node:path';
+import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import { dirname, join, parse, posix, relative, sep } from 'node:path';
 import type { Context } from '../context.ts';
 import { parseDocument } from '../documents.ts';
 import { CliError, fileError } from '../errors.ts';
@@ -12,6 +12,8 @@ import { toWorkflowDocument } from '../workflows/document.ts';
 import { tagNamesOf } from '../workflows/payload.ts';
 import { documentText, formatOf, hasComments, type Layout } from './layout.ts';
 import type { Lock } from './lock.ts';
+import { dataFolderPattern } from './manifest.ts';
+import { folderAround } from './root.ts';
 import { sideFilesOf, sideFolderEnding, splitSideFiles, withSideFiles } from './side-files.ts';
 
 export interface WorkflowFile {
@@ -29,14 +31,14 @@ const documentEnding = /\.(json|ya?ml)$/i;
 export const keyOf = (name: string): string => name.replace(documentEnding, '').normalize();
 export const digestOfDocument = (document: unknown): string => digestOf(JSON.stringify(document));
 
-/** The JSON and YAML files below a folder, relative to it and sorted. */
+/** The JSON and YAML files below a folder, relative to it and sorted. Those of a backup are not its own. */
 export function documentNames(ctx: Context, folder: string): string[] {
   const root = ctx.userPath(folder, 'read');
   const below = (prefix: string): string[] =>
     readdirSync(join(root, prefix), { withFileTypes: true }).flatMap((entry) => {
       const { name } = entry;
       if (name.startsWith('.') || name === 'node_modules' || name.endsWith(sideFolderEnding)) return [];
-      if (entry.isDirectory()) return below(posix.join(prefix, name));
+      if (entry.isDirectory()) return dataFolderPattern.test(name) ? [] : below(posix.join(prefix, name));
       return documentEnding.test(name) ? posix.join(prefix, name) : [];
     });
   try {
@@ -67,8 +69,12 @@ export async function toWorkflowFile(ctx: Context, value: unknown, path: string,
 }
 
 export async function readWorkflowFile(ctx: Context, path: string): Promise<WorkflowFile> {
+  const folder = folderAround(ctx, path);
   const value = await parseDocument(await readUserFile(ctx, path), path);
-  return { key: keyOf(basename(path)), ...(await toWorkflowFile(ctx, value, path)) };
+  return {
+    key: keyOf(relative(folder, path).replaceAll(sep, '/')),
+    ...(await toWorkflowFile(ctx, value, path, folder)),
+  };
 }
 
 /** YAML parses some thirty times as slowly as JSON, so each file's value is remembered by its text. */
@@ -174,6 +180,19 @@ export const pathIn = (format: Layout['format'], folder: string, key: string, ol
     ? old.path
     : `${old ? old.path.replace(documentEnding, '') : join(folder, key)}.${format}`;
 
+/** The files in a workflow's side folder that are not its own, and that writing it would change. */
+function foreignStems(ctx: Context, path: string, whole: NamedDocument, old?: WorkflowFile): string[] {
+  const stem = parse(path).name;
+  const folder = ctx.userPath(join(dirname(path), stem + sideFolderEnding), 'read');
+  if (!existsSync(folder)) return [];
+  const { files } = splitSideFiles(whole, stem);
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const side = posix.join(stem + sideFolderEnding, entry.name);
+    const isSame = () => entry.isFile() && readFileSync(join(folder, entry.name), 'utf8') === files.get(side);
+    return old?.sideFiles.includes(side) || (files.has(side) && isSame()) ? [] : parse(entry.name).name;
+  });
+}
+
 /** Writes a workflow and its side files, and then removes what is left of the `old` ones. */
 export async function writeWorkflowFile(
   ctx: Context,
@@ -182,13 +201,8 @@ export async function writeWorkflowFile(
   sideFiles: boolean,
   old?: WorkflowFile,
 ) {
-  const stem = parse(path).name;
-  const sideFolder = ctx.userPath(join(dirname(path), stem + sideFolderEnding), 'read');
-  const strangers = (sideFiles && existsSync(sideFolder) ? readdirSync(sideFolder) : [])
-    .filter((name) => !old?.sideFiles.includes(`${stem}${sideFolderEnding}/${name}`))
-    .map((name) => parse(name).name);
   const { document, files } = sideFiles
-    ? splitSideFiles(whole, stem, strangers)
+    ? splitSideFiles(whole, parse(path).name, foreignStems(ctx, path, whole, old))
     : { document: whole, files: new Map<string, string>() };
   if (old && old.path !== path && existsSync(ctx.userPath(path, 'write'))) throw sameStem(old.path, path);
 

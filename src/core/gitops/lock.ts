@@ -10,8 +10,8 @@ import { readUserFile, writeUserFile } from '../store/user-files.ts';
 import { refuseNewerFormat } from '../store/versioned.ts';
 import type { Layout } from './layout.ts';
 import isStoredLock from './lock.schema.json?validator';
+import { lockName } from './root.ts';
 
-export const lockName = 'n8nctl.lock';
 const formatVersion = 1;
 
 interface StoredLock extends Partial<Layout> {

@@ -6,6 +6,7 @@ import { isObject } from '../json.ts';
 import { readUserFile } from '../store/user-files.ts';
 import type { WorkflowDocument, WorkflowNode } from '../workflows/types.ts';
 import { stemMaker } from './names.ts';
+import { folderAround } from './root.ts';
 
 // A parameter that holds code may be `{ "$file": "orders.files/total.js" }`. The file holds the text and one
 // line end, as editors leave it.
@@ -81,7 +82,7 @@ export async function withSideFiles<T extends WorkflowDocument>(
   ctx: Context,
   document: T,
   path: string,
-  root = dirname(path),
+  root = folderAround(ctx, path),
 ): Promise<T> {
   const texts = new Map<string, string>();
   for (const name of sideFilesOf(document)) {

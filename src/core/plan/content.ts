@@ -66,6 +66,10 @@ function compare(current: Workflow, document: WorkflowDocument, { server }: Actu
 export const differencesOf = ({ current, document }: Pick<Step, 'current' | 'document'>): Difference[] =>
   current ? diffWorkflows(current, { description: '', nodeGroups: [], ...document }) : [];
 
+/** A file stands for a workflow in use, and its workflow has been archived since. */
+export const isArchivedBehind = ({ wanted, current }: Pair): boolean =>
+  wanted.file !== undefined && Boolean(current?.isArchived) && wanted.document.isArchived !== true;
+
 /** Neither side has moved since they last agreed, so whatever differs is n8n's own rewriting. */
 function isSettled({ wanted, current, link }: Pair, resolver: Resolver): boolean {
   if (!current || !link?.file || link.file !== wanted.digest || link.base !== fingerprint(current))

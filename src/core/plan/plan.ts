@@ -10,7 +10,7 @@ import { calleesFirst, referencesOf } from '../workflows/references.ts';
 import type { Workflow } from '../workflows/types.ts';
 import { refuseUnsafeUpdate } from '../workflows/update.ts';
 import { liveGraph } from '../workflows/versions.ts';
-import { conflictOver, driftOf, planContent } from './content.ts';
+import { conflictOver, driftOf, isArchivedBehind, planContent } from './content.ts';
 import { answersTo } from './match.ts';
 import {
   calleeIds,
@@ -176,6 +176,10 @@ function idleChoices({ asked = [] }: Wish, pairs: readonly Pair[], { used }: Res
 
 function warningsOf(step: Step, wish: Wish, actual: Actual): string[] {
   const { wanted, document, losesDraft, notStored = [] } = step;
+  if (isArchivedBehind(step) && !hasWork(step))
+    return [
+      `The workflow of ${wanted.file} is archived, and stays so. See \`workflows unarchive\`, or \`pull --prune\`.`,
+    ];
   // A write names these itself.
   if (notStored.length > 0 && !writesContent(step))
     return [`This n8n cannot store these keys of "${document.name}": ${someOf(notStored)}.`];
