@@ -27,9 +27,9 @@ export const up = defineHandler({
   async run(input: Omit<SandboxRequest, 'settings'> & { env: string[] | undefined }, ctx) {
     const settings = Object.fromEntries((input.env ?? []).map((pair) => splitPair(pair, '--env')));
     const status = await sandboxUp({ ...input, settings }, ctx);
-    const isChosen =
-      (await readRegistry(ctx)).default === input.name && !ctx.env.N8N_URL && !ctx.env.N8NCTL_INSTANCE;
-    if (!isChosen) ctx.ui.note(`Another instance is the default. Reach this one with -i ${input.name}.`);
+    const usual = ctx.env.N8NCTL_INSTANCE || ctx.env.N8N_URL || (await readRegistry(ctx)).default;
+    if (usual !== input.name)
+      ctx.ui.note(`Another instance is the default. Reach this one with -i ${input.name}.`);
     return status;
   },
   ...shown,
