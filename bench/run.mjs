@@ -11,7 +11,8 @@ const { values, positionals } = parseArgs({
 });
 const all = readdirSync(join(import.meta.dirname, 'suites')).map((file) => parse(file).name);
 
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => cleanUp().finally(() => process.exit(130)));
+for (const signal of ['SIGINT', 'SIGTERM'])
+  process.on(signal, () => cleanUp().finally(() => process.exit(130)));
 console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}`);
 
 for (const name of positionals.length > 0 ? positionals : all) {

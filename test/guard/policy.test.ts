@@ -67,13 +67,17 @@ test('a read-only instance binds MCP and trigger sinks', async () => {
   expect(await error('n8n_tags_create', { name: 'a' })).toMatchObject({ code: 'policy' });
   expect(await error('n8n_workflows_run', { workflow: id })).toMatchObject({ code: 'policy' });
 
-  const sink = { kind: 'workflow', instance: 'prod', workflow: id };
-  const config = user.write('triggers.yaml', {
-    version: 1,
-    sources: [{ id: 'a', kind: 'schedule', every: '6h', sink }],
-  });
-  const fired = await user.run(['trigger', 'run', 'a', '--config', config, '-o', 'json']);
-  expect(fired.json.error).toContain('policy read-only');
+  const sinks = [
+    { kind: 'workflow', instance: 'prod', workflow: id },
+    { kind: 'http', url: `${stub.url}/webhook/orders` },
+  ];
+  for (const sink of sinks) {
+    const config = user.write('triggers.yaml', {
+      sources: [{ id: 'a', kind: 'schedule', every: '6h', sink }],
+    });
+    const fired = await user.run(['trigger', 'run', 'a', '--config', config, '-o', 'json']);
+    expect(fired.json.error).toContain('policy read-only');
+  }
 });
 
 test('a no-destructive instance takes writes, and a delete does not even unpublish', async () => {

@@ -435,6 +435,16 @@ describe.each(versions)('n8n %s', (version) => {
     expect((await run(id, '--draft', '--node', 'Schedule', '--data', '7')).code).toBe(2);
   });
 
+  test('an error that quotes a secret header of the call is masked', async () => {
+    const name = uniqueName('quoting');
+    await create(
+      chain(name, [webhook(name), stopWith('Fail', "=bad {{ $json.headers.authorization.split(' ')[1] }}")]),
+      '--publish',
+    );
+    const { json } = await run(name, '-H', 'Authorization: Bearer top-secret-value');
+    expect(json.error.message).toBe('bad [n8nctl-masked:header]');
+  });
+
   test('a run that n8n does not save is unknown, not a success', async () => {
     const { id } = await create(
       versioned(uniqueName('unsaved'), 'v0', { saveDataSuccessExecution: 'none' }),

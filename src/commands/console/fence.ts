@@ -2,7 +2,7 @@ import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { CliError } from '../../core/errors.ts';
 
-export const largestBodyBytes = 256 * 1024;
+const largestBodyBytes = 256 * 1024;
 
 const forwardingHeader =
   /^(forwarded(-for)?|via|x-forwarded(-.*)?|x-original-.*|(x-real|x-client|true-client|cf-connecting|fastly-client)-ip)$/;

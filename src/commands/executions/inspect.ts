@@ -3,7 +3,6 @@ import type { Context } from '../../core/context.ts';
 import { CliError, ifFound } from '../../core/errors.ts';
 import { getExecution, waitForExecution } from '../../core/executions/fetch.ts';
 import { ignoreHidden } from '../../core/executions/list.ts';
-import { headerMasker } from '../../core/executions/masking.ts';
 import { type RunReport, reportOf, verdictOf } from '../../core/executions/report.ts';
 import { type Execution, isOver } from '../../core/executions/types.ts';
 import type { N8n } from '../../core/n8n/client.ts';
@@ -19,10 +18,7 @@ export interface WaitInput {
 }
 
 export async function describe(n8n: N8n, execution: Execution): Promise<RunReport> {
-  const report = reportOf(execution, await getWorkflow(n8n, execution.workflowId).catch(ignoreHidden));
-  const mask = headerMasker(execution);
-  const nodes = report.nodes.map((node) => ({ ...node, error: mask(node.error) }));
-  return { ...report, nodes, error: mask(report.error) };
+  return reportOf(execution, await getWorkflow(n8n, execution.workflowId).catch(ignoreHidden));
 }
 
 /** The report of an execution that was waited for. The command exits by its result. */

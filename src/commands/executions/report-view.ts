@@ -31,7 +31,10 @@ const nextStep = (report: RunReport) =>
 
 export function view(report: RunReport, screen: Screen): string {
   const { error, response, nodes } = report;
-  const passedOver = nodes.filter((node) => node.error && node.name !== error?.node);
+  // A sub-node that fails hands the same error up to the node that it serves.
+  const passedOver = nodes.filter(
+    (node) => node.error && node.name !== error?.node && node.error !== error?.message,
+  );
   const draftNote = report.draftAhead && !report.draft ? ' (a newer draft exists, and did not run)' : '';
   const facts = details(
     [

@@ -87,6 +87,8 @@ export function terminalUi(stderr: Output, options: UiOptions): TerminalUi {
     const prompts = await import('@clack/prompts');
     clearProgress();
     asking = true;
+    // A terminal that tells no size, as in some containers, would get one letter on each line.
+    process.stderr.columns ||= 80;
     const settings = { message: redact(printable(question)), output: process.stderr, signal: options.signal };
     const answer = await (kind === 'confirm'
       ? prompts.confirm({ ...settings, initialValue: false })

@@ -4,7 +4,7 @@ import { count } from '../../core/text.ts';
 /** Keeps what was left out, and gives the marker that stands for it: at most `markerBytes` on the wire. */
 export type Cut = (rest: unknown, amount: string) => string;
 
-export const markerBytes = 120;
+const markerBytes = 120;
 
 /** A marker with its key and its brackets: the least that anything can be shortened to. */
 const leastBytes = markerBytes + 20;

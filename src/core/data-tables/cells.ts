@@ -17,7 +17,7 @@ export type Place = () => string;
 const truths = new Set(['true', 'yes', '1', 'wahr', 'vrai', 'verdadero', 'verdadeiro', 'vero', 'waar']);
 const falsehoods = new Set(['false', 'no', '0', 'falsch', 'faux', 'falso', 'onwaar']);
 
-export function cellError(place: string, column: TableColumn, value: unknown, problem: string, hint: string) {
+function cellError(place: string, column: TableColumn, value: unknown, problem: string, hint: string) {
   const shown = shorten(JSON.stringify(value), 60);
   return new CliError('usage', `${place}, column "${column.name}": ${shown} ${problem}.`, hint, {
     code: 'invalid_value',

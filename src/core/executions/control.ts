@@ -35,7 +35,7 @@ export async function deleteExecution(n8n: N8n, { id, status }: Execution): Prom
 }
 
 /** Why this execution must not be retried, if there is a reason. n8n itself would start a second run. */
-export function retryObstacle({ id, status, retrySuccessId }: Execution): CliError | undefined {
+function retryObstacle({ id, status, retrySuccessId }: Execution): CliError | undefined {
   if (!isOver({ status })) {
     return refusal(
       `Execution ${id} has not ended (${status}).`,

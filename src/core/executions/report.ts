@@ -1,6 +1,7 @@
 import type { ErrorKind } from '../errors.ts';
 import type { Workflow } from '../workflows/types.ts';
 import { isDraftAhead } from '../workflows/versions.ts';
+import { headerMasker } from './masking.ts';
 import {
   durationOf,
   type Execution,
@@ -103,6 +104,12 @@ export function reportOf(execution: Execution, workflow: Workflow | undefined): 
     ([, tasks]) => tasks?.length > 0,
   );
   const orderOf = ([first]: Task[]) => first?.executionIndex ?? first?.startTime ?? 0;
+  const nodes = ran
+    .sort(([, a], [, b]) => orderOf(a) - orderOf(b))
+    .map(([name, tasks]) => nodeResult(name, tasks));
+  const error = failureOf(execution);
+  // An error may quote a secret header of the webhook call.
+  const mask = error || nodes.some((node) => node.error) ? headerMasker(execution) : undefined;
   return {
     executionId: String(execution.id),
     workflowId: execution.workflowId,
@@ -113,10 +120,8 @@ export function reportOf(execution: Execution, workflow: Workflow | undefined): 
     versionId: execution.workflowVersionId ?? execution.workflowData?.versionId ?? null,
     draftAhead: workflow ? isDraftAhead(workflow) : false,
     durationMs: durationOf(execution),
-    nodes: ran
-      .sort(([, a], [, b]) => orderOf(a) - orderOf(b))
-      .map(([name, tasks]) => nodeResult(name, tasks)),
-    error: failureOf(execution),
+    nodes: nodes.map((node) => ({ ...node, error: mask?.(node.error) })),
+    error: mask?.(error),
   };
 }
 

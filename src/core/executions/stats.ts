@@ -21,7 +21,7 @@ export interface Stats {
 }
 
 /** By nearest rank, so it is always a time that a run really took. */
-export const percentile = (sorted: ArrayLike<number>, share: number): number | null =>
+const percentile = (sorted: ArrayLike<number>, share: number): number | null =>
   sorted[Math.ceil(sorted.length * share) - 1] ?? null;
 
 function emptyTally(workflowId: string) {

@@ -41,7 +41,7 @@ export interface Archive {
 }
 
 /** The state that a workflow's own keys record. */
-export function liveVersionOf(document: NamedDocument): Wanted['live'] {
+function liveVersionOf(document: NamedDocument): Wanted['live'] {
   const { active, activeVersion, activeVersionId, versionId } = document;
   if (active === undefined) return 'draft';
   if (!active) return 'off';

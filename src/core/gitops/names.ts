@@ -5,7 +5,7 @@ const reservedOnWindows = /^(con|prn|aux|nul|com\d|lpt\d)$/;
 export const folded = (name: string): string => name.normalize('NFKC').toUpperCase().toLowerCase();
 
 /** Letters and digits of any script, joined by hyphens. */
-export function slugOf(name: string, fallback: string): string {
+function slugOf(name: string, fallback: string): string {
   const words =
     name
       .normalize('NFKC')

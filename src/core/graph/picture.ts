@@ -5,8 +5,8 @@ import { isObject } from '../json.ts';
 import type { Graph, WorkflowNode } from '../workflows/types.ts';
 import { outputLabel } from './outputs.ts';
 
-export const mostNodes = 1000;
-export const mostEdges = 3000;
+const mostNodes = 1000;
+const mostEdges = 3000;
 
 export interface PictureNode {
   name: string;

@@ -9,6 +9,7 @@ import { findInstance, type Registry } from '../instances/registry.ts';
 import { valueAt } from '../json.ts';
 import { capabilitiesOf } from '../n8n/capabilities.ts';
 import type { N8n } from '../n8n/client.ts';
+import { keyScopes } from '../n8n/scopes.ts';
 import { count, shellWord, someOf } from '../text.ts';
 import { loadConfig } from '../triggers/config/load.ts';
 import { placeOf } from '../triggers/config/place.ts';
@@ -123,12 +124,8 @@ async function checkScopes(n8n: N8n): Promise<Result[]> {
           'Let /api/v1/openapi.yml through any gateway.',
         ),
       ];
-  const reply = await n8n.get('/discover').catch((error) => {
-    if (error instanceof CliError && [403, 404, 405].includes(error.status ?? 0)) return undefined;
-    throw error;
-  });
-  const scopes = valueAt(reply, 'data.scopes');
-  if (!Array.isArray(scopes)) return [ok("Cannot tell: this n8n does not list a key's scopes"), ...described];
+  const scopes = await keyScopes(n8n);
+  if (!scopes) return [ok("Cannot tell: this n8n does not list a key's scopes"), ...described];
 
   const needed = everydayScopes.filter(
     (scope) => n8n.instance.policy !== 'read-only' || /:(list|read)$/.test(scope),

@@ -40,7 +40,7 @@ async function fromEnvironment(text: string, ctx: Surroundings): Promise<Instanc
 }
 
 /** Fetches the key and the CA file of a stored instance. */
-export async function openInstance(stored: StoredInstance, ctx: Surroundings): Promise<Instance> {
+async function openInstance(stored: StoredInstance, ctx: Surroundings): Promise<Instance> {
   const { key: _, ...settings } = stored;
   const apiKey = await fetchKey(stored, ctx);
   rememberSecret(apiKey);

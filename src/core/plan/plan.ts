@@ -102,7 +102,7 @@ function looseReferencesOf({ wanted, publish }: Step, resolver: Resolver, goesLi
   });
 }
 
-export function describeLoose({
+function describeLoose({
   status,
   kind,
   id,

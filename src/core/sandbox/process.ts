@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, readFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { CliError } from '../errors.ts';
@@ -41,14 +41,24 @@ export function freePort(port: number): Promise<number> {
   });
 }
 
+/** The process's state and its start time. Small Linux images have no `ps`, and other systems no /proc. */
+function describeProcess(pid: number): [state?: string, since?: string] {
+  if (process.platform === 'linux') {
+    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8')
+      .replace(/^.*\) /s, '')
+      .split(' ');
+    return [fields[0], fields[19]];
+  }
+  const env = { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' };
+  const line = execFileSync('ps', ['-o', 'stat=,lstart=', '-p', String(pid)], { env, encoding: 'utf8' });
+  const [state, ...since] = line.trim().split(/\s+/);
+  return [state, since.join(' ')];
+}
+
 function startTimeOf(pid: number): string | undefined {
   try {
-    const env = { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' };
-    const line = execFileSync('ps', ['-o', 'stat=,lstart=', '-p', String(pid)], {
-      env,
-      encoding: 'utf8',
-    }).trim();
-    return line.startsWith('Z') ? undefined : line.replace(/^\S+\s+/, '');
+    const [state, since] = describeProcess(pid);
+    return state?.startsWith('Z') ? undefined : since;
   } catch {
     return undefined;
   }

@@ -1,6 +1,7 @@
 import { CliError } from '../../errors.ts';
 import { TransportError } from '../../http/failure.ts';
 import { isOk, send } from '../../http/transport.ts';
+import { readRegistry } from '../../instances/registry.ts';
 import type { Env } from '../../surroundings.ts';
 import type { HttpSink } from '../config/types.ts';
 import type { Result } from '../ledger/run.ts';
@@ -19,8 +20,18 @@ function headersOf(sink: HttpSink, env: Env): Record<string, string> {
   return headers;
 }
 
+/** A plain request to an instance's webhook runs a workflow there, so that instance's policy binds it. */
+async function heedInstancePolicy(url: URL, ctx: Job['ctx']): Promise<void> {
+  for (const { alias, policy, url: base, webhookUrl } of (await readRegistry(ctx)).instances) {
+    const isThere = [base, webhookUrl].some((prefix) => prefix && url.href.startsWith(`${prefix}/`));
+    if (policy && isThere)
+      await (await ctx.n8n(alias)).permit({ effect: 'write', summary: `call ${url.pathname}` });
+  }
+}
+
 export async function sendEvent(sink: HttpSink, { run, payload, ctx, signal, masks }: Job): Promise<Result> {
   const url = new URL(sink.url);
+  await heedInstancePolicy(url, ctx);
   try {
     const reply = await send({
       url,
