@@ -69,8 +69,17 @@ export function canonicalJson(value: unknown): string {
 export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (limit === 0) return true;
-  for (const child of Array.isArray(value) ? value : Object.values(value)) {
-    if (nestsDeeperThan(child, limit - 1)) return true;
+  // Every file that is read comes through here, so this makes no iterators and no calls for scalars.
+  if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index++) {
+      const item = value[index];
+      if (typeof item === 'object' && nestsDeeperThan(item, limit - 1)) return true;
+    }
+    return false;
+  }
+  for (const key in value) {
+    const item = (value as JsonObject)[key];
+    if (typeof item === 'object' && nestsDeeperThan(item, limit - 1)) return true;
   }
   return false;
 }

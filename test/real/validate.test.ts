@@ -177,9 +177,7 @@ describe("against n8n's own code, for every type and version", () => {
           '$nodeVersion',
           `return (${description[side].trim().slice(3, -2)})`,
         );
-        const ours = brief(
-          portsOf(side, step, variant, new Scope(variant.parameters, step.parameters, step)),
-        );
+        const ours = brief(portsOf(side, step, variant, Scope.of(variant.parameters, step.parameters, step)));
         const theirs = brief(compute(resolved, step.typeVersion));
         if (ours !== theirs) differences.push(`${label} ${side}: ${ours} / ${theirs}`);
       }

@@ -74,6 +74,7 @@ export const errors = {
   'an expression that names no node': ['unknown-node-reference', value("={{ $('Gone').item.json.a }}")],
   'code that names no node': ['unknown-node-reference', code('return $(`Gone`).all();')],
   'broken code': ['code-syntax', code('return [{ json: { a: 1 }];')],
+  'code with a } too early': ['code-syntax', code('const a = 1;\n}\nif (a) {\nreturn [];')],
   'a cron with a question mark': ['invalid-cron', cron('0 0 12 ? * MON')],
 };
 

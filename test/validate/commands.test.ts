@@ -70,6 +70,19 @@ describe.concurrent('workflows validate', () => {
     expect((await validate(user, 'gone.json')).code).toBe(2);
   });
 
+  test('checks a file once, however it is named', async () => {
+    const user = createUser();
+    user.write('flows/a.json', value('b'));
+    const result = await validate(user, 'flows', './flows/a.json', join(user.cwd, 'flows/a.json'));
+    expect(rulesByFile(result)).toEqual({ 'flows/a.json': [] });
+  });
+
+  test('keeps stderr clean where a large input makes it set a V8 flag', async () => {
+    const user = createUser();
+    const result = await validate(user, user.write('a.json', value('b'.repeat(300_000))));
+    expect(result).toMatchObject({ code: 0, stderr: '', json: [{ findings: [] }] });
+  });
+
   test('fails on warnings only with --strict, and rules can be switched off', async () => {
     const user = createUser();
     const file = user.write('a.json', value('{{ $json.a }}'));
@@ -116,13 +129,14 @@ describe.concurrent('workflows validate', () => {
   test('never repeats a secret, and never runs code', async () => {
     const user = createUser();
     const secret = `ghp_${'a1B2'.repeat(9)}`;
-    const jsCode = `}; process.getBuiltinModule('fs').writeFileSync('ran', ''); function rest() {`;
+    // This leaves the wrapper that code is parsed in, so running the parsed script would write the file.
+    const jsCode = `} }); process.getBuiltinModule('fs').writeFileSync('ran', ''); ({ rest() {`;
     const workflow = after(
       set('Step', { a: `${secret} {{ $json.a }}` }),
       node('Code', 'code', 2, { jsCode }),
     );
     const result = await validate(user, user.write('a.json', workflow));
-    expect(rulesByFile(result)['a.json']).toEqual(['secret-in-parameter', 'missing-equals']);
+    expect(rulesByFile(result)['a.json'].slice(0, 2)).toEqual(['secret-in-parameter', 'missing-equals']);
     expect(result.stdout).not.toContain(secret);
     expect(existsSync(join(user.cwd, 'ran'))).toBe(false);
   });

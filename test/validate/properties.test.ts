@@ -1,3 +1,4 @@
+import { parse } from 'acorn';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { openCatalog } from '../../src/core/nodes/catalog.ts';
@@ -7,6 +8,8 @@ import { Batch } from '../../src/core/validate/batch.ts';
 import { locate } from '../../src/core/validate/locate.ts';
 import { findNodeReferences, renameNodeReferences } from '../../src/core/validate/node-references.ts';
 import { rules } from '../../src/core/validate/rules.ts';
+import { isSimpleCode, isSimpleTemplate } from '../../src/core/validate/simple-expressions.ts';
+import { piecesOf, textAround } from '../../src/core/validate/template.ts';
 import { chain, node, set, webhook } from '../support/workflows.ts';
 import { after, agent, errors, model, sound, warnings } from './cases.ts';
 
@@ -103,6 +106,37 @@ test('the place of any path in any JSON text holds its value', async () => {
     },
   );
   await fc.assert(property, seeded(300));
+});
+
+test('a place is found behind very long strings and lists', async () => {
+  const text = JSON.stringify({ a: ['"]\\'.repeat(300_000), ...Array(300_000).fill('}')], b: 1 }, null, 1);
+  expect(await locate(text, 'a.json', [['b']])).toEqual([
+    { line: 300_005, start: text.length - 3, end: text.length - 2 },
+  ]);
+});
+
+test('what passes as a simple expression is valid JavaScript', () => {
+  const token = fc.oneof(
+    {
+      weight: 3,
+      arbitrary: fc.constantFrom('$a', '.b', '?.c', "['d']", '("e", 1)', '()', ' || ', '+', '1', "'f'"),
+    },
+    fc.constantFrom(...'0 . , ( ) [ ] \' " \\ { } {{ }} = == - * ?? ! / // `'.split(' '), ' ', '\n'),
+  );
+  const codes = fc
+    .sample(fc.array(token, { maxLength: 5 }), seeded(20_000))
+    .map((parts) => `$a${parts.join('')}`);
+  const simple = codes.filter(isSimpleCode);
+  expect(new Set(simple).size).toBeGreaterThan(300);
+  for (const code of simple) parse(code, { ecmaVersion: 'latest' });
+
+  const templates = codes.map((code) => `=a {{ ${code} }} b`).filter(isSimpleTemplate);
+  expect(new Set(templates).size).toBeGreaterThan(300);
+  for (const template of templates) {
+    const pieces = piecesOf(template);
+    expect(pieces.every(({ code, isClosed }) => isClosed && isSimpleCode(code))).toBe(true);
+    expect(textAround(template, pieces)).not.toMatch(/[{}]/);
+  }
 });
 
 test('a reference can be renamed to any name, and is then found under it', () => {

@@ -55,18 +55,13 @@ async function findingsOf(
       .filter(({ rule }) => !disabled.has(rule))
       .map((finding) => ({ finding, workflow, path: [...at, ...finding.path] }));
   });
-  const places =
-    text && found.length > 0
-      ? await locate(
-          text,
-          file,
-          found.map(({ path }) => path),
-        )
-      : [];
+  if (found.length === 0) return [];
+  const paths = found.map(({ path }) => path);
+  const places = text ? await locate(text, file, paths) : [];
   return found
-    .map((item, index) => ({ ...item, place: places[index] }))
+    .map(({ finding, workflow }, index) => ({ finding, workflow, place: places[index] }))
     .sort((a, b) => (a.place?.start ?? 0) - (b.place?.start ?? 0))
-    .map(({ finding, workflow, place }) => ({ ...reported(finding), workflow, line: place?.line }));
+    .map(({ finding, workflow, place }) => Object.assign(reported(finding), { workflow, line: place?.line }));
 }
 
 export const validate = defineHandler({

@@ -43,9 +43,12 @@ function toBlock({ exactVersions, variants }: NodeType): Block {
 }
 
 function fromBlock(summary: TypeSummary, { exactVersions, variants, parameters }: Block): NodeType {
-  const whole = variants.map((variant) => ({
-    ...variant,
-    parameters: variant.parameters.map((position) => parameters[position] as Parameter),
+  const whole = variants.map(({ versions, inputs, outputs, credentials, parameters: positions }) => ({
+    versions,
+    inputs,
+    outputs,
+    credentials,
+    parameters: positions.map((position) => parameters[position] as Parameter),
   }));
   return { ...summary, exactVersions, variants: whole };
 }

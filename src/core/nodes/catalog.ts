@@ -22,6 +22,7 @@ export class Catalog {
   private readonly packages: Map<string, StoredPackage>;
   private readonly loaders = new Map<string, () => NodeType>();
   private readonly loaded = new Map<string, NodeType>();
+  private byShortName: Map<string, string[]> | undefined;
 
   /** A later package takes the place of an earlier one of the same name. */
   constructor(packages: StoredPackage[]) {
@@ -54,14 +55,23 @@ export class Catalog {
 
   /** The types with this short name, whatever the package and the letter case. */
   named(type: string): string[] {
-    const name = shortName(type).toLowerCase();
-    return [...this.loaders.keys()].filter((known) => shortName(known).toLowerCase() === name);
+    return this.shortNames().get(shortName(type).toLowerCase()) ?? [];
   }
 
   closestTo(type: string): string | undefined {
-    const name = closest(shortName(type), [...this.loaders.keys()].map(shortName));
+    const name = closest(shortName(type), this.shortNames().keys());
     const candidates = name === undefined ? [] : this.named(name);
     return candidates.find((known) => packageOf(known) === packageOf(type)) ?? candidates[0];
+  }
+
+  private shortNames(): Map<string, string[]> {
+    if (this.byShortName) return this.byShortName;
+    this.byShortName = new Map();
+    for (const type of this.loaders.keys()) {
+      const name = shortName(type).toLowerCase();
+      this.byShortName.set(name, this.byShortName.get(name)?.concat(type) ?? [type]);
+    }
+    return this.byShortName;
   }
 }
 

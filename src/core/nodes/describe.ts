@@ -73,10 +73,8 @@ export function describeType(known: NodeType, selection: Selection) {
   refuseUnlisted('parameter', parameter, names, known);
 
   const node = { type: known.type, typeVersion: version };
-  const { scope, operations } = chooseAction(
-    known,
-    selection,
-    (given) => new Scope(variant.parameters, given, node),
+  const { scope, operations } = chooseAction(known, selection, (given) =>
+    Scope.of(variant.parameters, given, node),
   );
   const action = { resource: scope.value('resource'), operation: scope.value('operation') };
   const settled: JsonObject = { '@version': version, '@tool': known.type.endsWith('Tool') };

@@ -1,6 +1,5 @@
 import type { JsonObject } from '../json.ts';
-import { conditionText } from './conditions.ts';
-import { matches } from './scope.ts';
+import { conditionText, matches } from './conditions.ts';
 import { type Conditional, defaultOf, longText, type Parameter } from './types.ts';
 
 /** What is decided, by the key that conditions use for it, such as `@version` or `operation`. */

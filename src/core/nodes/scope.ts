@@ -1,146 +1,11 @@
 import { isObject, type JsonObject, valueAt } from '../json.ts';
-import { type Conditional, defaultOf, type Parameter } from './types.ts';
+import { matches } from './conditions.ts';
+import { type Definitions, definitionsOf, type Entry, type Test } from './definitions.ts';
+import type { Conditional, Parameter } from './types.ts';
 
 export const isExpression = (value: unknown): value is `=${string}` =>
   typeof value === 'string' && value[0] === '=';
 
-function passes(test: string, target: unknown, value: unknown): boolean {
-  const number = value as number;
-  switch (test) {
-    case 'eq':
-      return value === target;
-    case 'not':
-      return value !== target;
-    case 'gt':
-      return number > Number(target);
-    case 'gte':
-      return number >= Number(target);
-    case 'lt':
-      return number < Number(target);
-    case 'lte':
-      return number <= Number(target);
-    case 'between':
-      return isObject(target) && number >= Number(target.from) && number <= Number(target.to);
-    case 'exists':
-      return value !== undefined && value !== null && value !== '';
-    case 'includes':
-    case 'startsWith':
-    case 'endsWith':
-      return typeof value === 'string' && value[test](String(target));
-    case 'regex':
-      return typeof value === 'string' && new RegExp(String(target)).test(value.slice(0, 1000));
-    default:
-      return false;
-  }
-}
-
-/** Whether any of the conditions holds for a value, or for the items of a list. */
-export function matches(conditions: readonly unknown[], value: unknown): boolean {
-  if (conditions.includes(value)) return true;
-  for (let at = 0; at < conditions.length; at++) {
-    const condition = conditions[at];
-    if (typeof condition === 'object' && isObject(condition) && isObject(condition._cnd)) {
-      const [test, target] = Object.entries(condition._cnd)[0] ?? [''];
-      // An object is compared as a present value that equals nothing.
-      const holds = (item: unknown) =>
-        passes(test, target, typeof item === 'object' && item ? Number.NaN : item);
-      if (Array.isArray(value) ? (value.length > 0 ? value.every(holds) : test === 'not') : holds(value))
-        return true;
-    } else if (Array.isArray(value) && value.includes(condition)) return true;
-  }
-  return false;
-}
-
-/** One display condition on another parameter. */
-interface Test {
-  key: string;
-  conditions: unknown[];
-  hides: boolean;
-}
-
-/** The definitions of one name, with what is left of their conditions once the version is known. */
-interface Entry {
-  position: number;
-  parameters: Parameter[];
-  tests: Test[][];
-  isConditional: boolean;
-}
-
-interface Index {
-  entries: Map<string, Entry>;
-  /** The names that have to be looked at even where no value is given. */
-  demanded: string[];
-}
-
-interface NodeIdentity {
-  type: string;
-  typeVersion?: number;
-}
-
-/** Undefined where the node's version, or its being a tool, rules the thing out. */
-function testsOf({ show = {}, hide = {} }: Conditional, node: NodeIdentity): Test[] | undefined {
-  const tests: Test[] = [];
-  for (const [rules, hides] of [
-    [show, false],
-    [hide, true],
-  ] as const) {
-    for (const [key, conditions] of Object.entries(rules)) {
-      const isFixed = key === '@version' || key === '@tool';
-      if (!isFixed) tests.push({ key, conditions, hides });
-      else if (
-        matches(conditions, key === '@tool' ? node.type.endsWith('Tool') : node.typeVersion) === hides
-      ) {
-        return undefined;
-      }
-    }
-  }
-  return tests;
-}
-
-/** Gives all definitions one shape, which makes reading their fields several times faster. */
-const uniform = (parameter: Parameter): Parameter => ({
-  name: parameter.name,
-  label: parameter.label,
-  type: parameter.type,
-  default: defaultOf(parameter),
-  required: parameter.required,
-  many: parameter.many,
-  show: parameter.show,
-  hide: parameter.hide,
-  options: parameter.options,
-  fields: parameter.fields,
-  groups: parameter.groups,
-  modes: parameter.modes,
-  editor: parameter.editor,
-  literal: parameter.literal,
-  validateType: parameter.validateType,
-  leastItems: parameter.leastItems,
-  inserts: parameter.inserts,
-});
-
-function buildIndex(parameters: readonly Parameter[], node: NodeIdentity): Index {
-  const entries = new Map<string, Entry>();
-  const demanded = new Set<string>();
-  for (const parameter of parameters) {
-    const tests = testsOf(parameter, node);
-    if (!tests) continue;
-    const { name, required, leastItems } = parameter;
-    const entry = entries.get(name) ?? {
-      position: entries.size,
-      parameters: [],
-      tests: [],
-      isConditional: false,
-    };
-    entries.set(name, entry);
-    entry.parameters.push(uniform(parameter));
-    entry.tests.push(tests);
-    entry.isConditional ||= tests.length > 0;
-    if (required || leastItems) demanded.add(name);
-  }
-  return { entries, demanded: [...demanded] };
-}
-
-const indexes = new WeakMap<readonly Parameter[], Map<number, Index>>();
 const none: Parameter[] = [];
 
 /**
@@ -149,45 +14,51 @@ const none: Parameter[] = [];
  */
 export class Scope {
   readonly given: JsonObject;
-  readonly index: Index;
+  readonly index: Definitions;
   private readonly root: Scope;
-  private readonly node: NodeIdentity;
-  /** A node and its tool form share their nested definitions, so the tool's versions count as negative. */
-  private readonly edition: number;
   private readonly shown: (Parameter[] | undefined)[] = [];
-  private compared: Map<string, unknown> | undefined;
+  private readonly compared: unknown[] = [];
 
-  constructor(parameters: readonly Parameter[], given: JsonObject, parent: Scope | NodeIdentity) {
-    const isNested = parent instanceof Scope;
+  private constructor(index: Definitions, given: JsonObject, root?: Scope) {
     this.given = given;
-    this.root = isNested ? parent.root : this;
-    this.node = isNested ? parent.node : parent;
-    this.edition = isNested
-      ? parent.edition
-      : (parent.typeVersion ?? 0) * (parent.type.endsWith('Tool') ? -1 : 1);
+    this.index = index;
+    this.root = root ?? this;
+  }
 
-    let editions = indexes.get(parameters);
-    if (!editions) {
-      editions = new Map();
-      indexes.set(parameters, editions);
-    }
-    const known = editions.get(this.edition);
-    this.index = known ?? buildIndex(parameters, this.node);
-    if (!known) editions.set(this.edition, this.index);
+  /** The top level of a node. */
+  static of(
+    parameters: readonly Parameter[],
+    given: JsonObject,
+    node: { type: string; typeVersion?: number },
+  ): Scope {
+    return new Scope(definitionsOf(parameters, node.typeVersion, node.type.endsWith('Tool')), given);
+  }
+
+  /** The members of a collection at this level. */
+  below(parameters: readonly Parameter[], given: JsonObject): Scope {
+    const { version, isTool } = this.index;
+    return new Scope(definitionsOf(parameters, version, isTool), given, this.root);
   }
 
   /** The definitions of this name that apply. */
   definitions(name: string): Parameter[] {
     const entry = this.index.entries.get(name);
-    if (!entry?.isConditional) return entry?.parameters ?? none;
+    return entry ? this.applying(entry) : none;
+  }
+
+  applying(entry: Entry): Parameter[] {
+    if (!entry.isPrepared) this.index.prepare(entry);
     const { position, parameters, tests } = entry;
+    if (!tests) return parameters;
     const known = this.shown[position];
     if (known) return known;
     // Conditions can form a circle. Inside one, every definition counts.
     this.shown[position] = parameters;
     let shown = none;
     for (let at = 0; at < tests.length; at++) {
-      if (this.passes(tests[at] as Test[])) shown = [...shown, parameters[at] as Parameter];
+      if (!this.passes(tests[at] as Test[])) continue;
+      const parameter = parameters[at] as Parameter;
+      shown = shown === none ? [parameter] : [...shown, parameter];
     }
     this.shown[position] = shown;
     return shown;
@@ -206,29 +77,29 @@ export class Scope {
   }
 
   displays(conditional: Conditional): boolean {
-    if (!conditional.show && !conditional.hide) return true;
-    const tests = testsOf(conditional, this.node);
-    return tests !== undefined && this.passes(tests);
+    return this.index.allows(conditional) && this.passes(this.index.testsOf(conditional));
   }
 
   private passes(tests: Test[]): boolean {
     for (let at = 0; at < tests.length; at++) {
-      const { key, conditions, hides } = tests[at] as Test;
-      const value = this.comparedValue(key);
+      const test = tests[at] as Test;
+      const { conditions, hides } = test;
+      const value = this.compared[test.slot] ?? this.comparedValue(test);
       if (!hides && isExpression(value)) return true;
-      if (hides && Array.isArray(value) && value.length === 0) continue;
-      if (matches(conditions, value) === hides) return false;
+      if (test.isPlain && typeof value !== 'object') {
+        if (conditions.includes(value) === hides) return false;
+      } else {
+        if (hides && Array.isArray(value) && value.length === 0) continue;
+        if (matches(conditions, value) === hides) return false;
+      }
     }
     return true;
   }
 
-  private comparedValue(key: string): unknown {
-    this.compared ??= new Map();
-    let value = this.compared.get(key);
-    if (value !== undefined) return value;
-    value = key[0] === '/' ? this.root.value(key.slice(1)) : this.value(key);
+  private comparedValue({ key, slot }: Test): unknown {
+    let value = key[0] === '/' ? this.root.value(key.slice(1)) : this.value(key);
     if (isObject(value) && 'mode' in value && 'value' in value) value = value.value;
-    this.compared.set(key, value);
+    this.compared[slot] = value;
     return value;
   }
 }

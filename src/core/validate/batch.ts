@@ -1,7 +1,7 @@
 import type { Catalog } from '../nodes/catalog.ts';
 import type { WorkflowDocument } from '../workflows/types.ts';
 import { isComputed, isWebhook, webhookRoutes } from '../workflows/webhooks.ts';
-import { error, type Finding, info, warning } from './rules.ts';
+import { error, type Finding, info, toFinding, warning } from './rules.ts';
 import { validateWorkflow } from './validate.ts';
 
 export interface Candidate {
@@ -26,10 +26,10 @@ export class Batch {
     this.catalog = catalog;
   }
 
-  check({ workflow, ...owner }: Candidate): Finding[] {
+  check({ workflow, name, publishing }: Candidate): Finding[] {
     const findings = validateWorkflow(workflow, this.catalog);
     if (findings[0]?.rule === 'structure') return findings;
-    return findings.concat(this.claimRoutes(workflow as WorkflowDocument, owner));
+    return findings.concat(this.claimRoutes(workflow as WorkflowDocument, { name, publishing }));
   }
 
   private claimRoutes({ nodes }: WorkflowDocument, owner: Claim['owner']): Finding[] {
@@ -40,12 +40,13 @@ export class Batch {
       if ([httpMethod ?? ''].flat().some((method) => typeof method !== 'string')) return [];
       // A webhook without an id gets a new one when it is saved.
       const webhookId = typeof node.webhookId === 'string' ? node.webhookId : `new-${this.size++}`;
-      const saved = { ...node, webhookId, parameters: { path, httpMethod, multipleMethods } };
+      const { name, type, disabled } = node;
+      const saved = { name, type, disabled, webhookId, parameters: { path, httpMethod, multipleMethods } };
       const [route] = webhookRoutes({ nodes: [saved] }, '');
       if (!route || isComputed(route)) return [];
       return [...new Set(route.methods)].flatMap((method) => {
         const problem = this.claim(`${method} /webhook/${route.path}`, { owner, node: node.name });
-        return problem ? { ...problem, node: node.name, path: ['nodes', index, 'parameters', 'path'] } : [];
+        return problem ? toFinding(problem, node.name, ['nodes', index, 'parameters', 'path']) : [];
       });
     });
   }

@@ -9,7 +9,8 @@ import {
   referencesInTemplate,
   rewriteReferences,
 } from './node-references.ts';
-import { error, type Path, type Problem, pathText, type Report, warning } from './rules.ts';
+import { error, type Path, type Problem, pathText, type Report, type Trail, warning } from './rules.ts';
+import { isSimpleCode, isSimpleTemplate } from './simple-expressions.ts';
 import type { NodeNames } from './slips.ts';
 import { asProgram, type Piece, piecesOf, textAround } from './template.ts';
 
@@ -23,9 +24,6 @@ const variable = String.raw`\$(?:\(|(?:json|node|input|items?|binary|now|today|e
 const usesN8n = new RegExp(String.raw`${variable}|\b(?:DateTime|Math|Date|JSON)[.(]`);
 const singleOpening = new RegExp(String.raw`\{\s*${variable}[^{}]{0,500}\}\}`);
 
-/** A chain of names, literal keys and literal calls, as most expressions are. It needs no parser. */
-const plainChain =
-  /^\s*\$\w*(?:\??\.[a-zA-Z_]\w*|\[(?:0|[1-9]\d*|'[^'\\\n\r]*'|"[^"\\\n\r]*")\]|\((?:'[^'\\\n\r]*'|"[^"\\\n\r]*")?\))*\s*$/;
 const statement = /^\s*(?:const|let|var|return|if|for|while|try|switch|throw)\b/;
 const forbidden =
   /\b(?:__proto__|prototype|constructor|[gs]etPrototypeOf|getOwnPropertyDescriptors?|definePropert(?:y|ies)|mainModule|binding|_load|prepareStackTrace|calle[re]|arguments|getBuiltinModule)\b/;
@@ -42,7 +40,7 @@ function forbiddenMember(program: string): string | undefined {
 }
 
 function pieceProblem({ code, isClosed }: Piece, where: () => string): Problem | undefined {
-  if (code.length < 1000 && plainChain.test(code) && !forbidden.test(code)) return undefined;
+  if (isSimpleCode(code) && !forbidden.test(code)) return undefined;
   const program = asProgram(code);
   const fault = syntaxFault(program);
   if (fault && (!isClosed || /\}[\s\S]*\{\{/.test(code.slice(0, 2000)))) {
@@ -86,6 +84,10 @@ function checkReferences(
   }
 }
 
+function checkNamesInTemplate(text: string, path: Path, check: TextCheck): void {
+  if (mayNameOthers(text, check.names)) checkReferences(text, referencesInTemplate(text), path, check);
+}
+
 function checkTemplate(text: string, pieces: Piece[], path: Path, check: TextCheck): void {
   for (const piece of pieces) {
     const place = () => (text.includes('\n') ? ` at line ${lineOf(text, piece.start)}` : '');
@@ -99,10 +101,14 @@ function checkTemplate(text: string, pieces: Piece[], path: Path, check: TextChe
     const message = `${pathText(path)} has empty braces.`;
     check.running(path, warning('expression-syntax', message, 'Fill them in, or remove them.'));
   }
-  if (mayNameOthers(text, check.names)) checkReferences(text, referencesInTemplate(text), path, check);
+  checkNamesInTemplate(text, path, check);
 }
 
 function checkExpression(text: string, path: Path, check: TextCheck): void {
+  if (isSimpleTemplate(text) && !forbidden.test(text)) {
+    checkNamesInTemplate(text, path, check);
+    return;
+  }
   const pieces = piecesOf(text);
   checkTemplate(text, pieces, path, check);
 
@@ -138,9 +144,9 @@ function checkPlainText(text: string, path: Path, check: TextCheck): void {
 /** `parameter` is the definition of the text, where one is known. */
 export function checkText(text: string, path: Path, check: TextCheck, parameter?: Parameter): void {
   const editor = parameter?.editor;
+  if (editor === 'python' || (editor !== 'javascript' && !text.includes('{'))) return;
   const isEvaluated = isExpression(text) && !parameter?.literal;
   if (editor === 'javascript' && !isEvaluated) checkCode(text, path, check);
-  else if (!text.includes('{') || editor === 'python') return;
   else if (isEvaluated) checkExpression(text, path, check);
   else if (editor) {
     // SQL and HTML are filled in without "=", and have double braces of their own.
@@ -153,15 +159,21 @@ export function checkText(text: string, path: Path, check: TextCheck, parameter?
 const isCache = (key: string) => key.startsWith('cachedResult') || key === 'schema';
 
 /** Checks every text in a value whose parts the catalog does not describe. */
-export function checkTexts(value: unknown, path: Path, check: TextCheck): void {
+export function checkTexts(value: unknown, path: Trail, check: TextCheck): void {
   if (typeof value === 'string') checkText(value, path, check);
-  else if (Array.isArray(value))
-    for (const [index, item] of value.entries()) checkTexts(item, [...path, index], check);
-  else if (isObject(value)) {
+  else if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index++) checkTextsAt(index, value[index], path, check);
+  } else if (isObject(value)) {
     for (const key in value) {
       const item = value[key];
       const mayHoldBraces = typeof item === 'string' ? item.includes('{') : typeof item === 'object';
-      if (mayHoldBraces && !isCache(key)) checkTexts(item, [...path, key], check);
+      if (mayHoldBraces && !isCache(key)) checkTextsAt(key, item, path, check);
     }
   }
+}
+
+function checkTextsAt(key: string | number, value: unknown, path: Trail, check: TextCheck): void {
+  path.push(key);
+  checkTexts(value, path, check);
+  path.pop();
 }

@@ -1,25 +1,23 @@
 import { count } from '../text.ts';
-import { cycles, is, predecessors, reach, successors, type Vertex } from './graph.ts';
-import { error, type Finding, warning } from './rules.ts';
+import { cycles, is, reach, type Vertex } from './graph.ts';
+import { error, type Finding, toFinding, warning } from './rules.ts';
 
 const isSubNodeWire = ({ type }: { type: string }) => type !== 'main';
 
 /** Sub-nodes point at their parent, so they are reached backwards. */
-const activatedBy = (vertex: Vertex): Vertex[] => [
-  ...successors(vertex),
-  ...vertex.incoming.filter(isSubNodeWire).map(({ from }) => from),
-];
+function activatedBy({ incoming, predecessors, successors }: Vertex): Vertex[] {
+  if (incoming.length === predecessors.length) return successors;
+  return successors.concat(incoming.filter(isSubNodeWire).map(({ from }) => from));
+}
 
-const isActivated = (vertex: Vertex) =>
-  predecessors(vertex).length > 0 || vertex.outgoing.some(isSubNodeWire);
+const isActivated = (vertex: Vertex) => vertex.predecessors.length > 0 || vertex.outgoing.some(isSubNodeWire);
 
 export function isTrigger(vertex: Vertex): boolean {
   if (vertex.known) return vertex.known.trigger === true || is(vertex, 'start');
   return /trigger|webhook/i.test(vertex.node.type) && !isActivated(vertex);
 }
 
-function reportNoTrigger(steps: Vertex[], findings: Finding[]): void {
-  const triggers = steps.filter(isTrigger);
+function reportNoTrigger(steps: Vertex[], triggers: Vertex[], findings: Finding[]): void {
   if (triggers.some(({ node }) => !node.disabled)) return;
   const couldBeOne = steps.some((vertex) => !vertex.known && !isActivated(vertex));
   const problem =
@@ -34,7 +32,7 @@ function reportNoTrigger(steps: Vertex[], findings: Finding[]): void {
           'The workflow has no trigger, so nothing starts it.',
           'Add one, such as n8n-nodes-base.webhook, scheduleTrigger, manualTrigger or executeWorkflowTrigger.',
         );
-  findings.push({ ...problem, path: ['nodes'] });
+  findings.push(toFinding(problem, undefined, ['nodes']));
 }
 
 /** One finding for each part that is cut off, at its first node. */
@@ -54,11 +52,11 @@ function reportUnreachable(steps: Vertex[], reached: Set<Vertex>): void {
 /** Gives the nodes that a run can get to. Without a trigger, that is taken to be all of them. */
 export function checkReach(vertices: Vertex[], findings: Finding[]): Set<Vertex> {
   const steps = vertices.filter((vertex) => !is(vertex, 'stickyNote'));
-  reportNoTrigger(steps, findings);
   const triggers = steps.filter(isTrigger);
+  reportNoTrigger(steps, triggers, findings);
   if (triggers.length === 0) return new Set(steps);
   const reached = reach(triggers, activatedBy);
-  reportUnreachable(steps, reached);
+  if (steps.some((vertex) => !reached.has(vertex))) reportUnreachable(steps, reached);
   return reached;
 }
 

@@ -4,7 +4,7 @@ import { Scope } from '../nodes/scope.ts';
 import { basePackage, type NodeType, type Port, type Variant } from '../nodes/types.ts';
 import type { Connections, WorkflowNode } from '../workflows/types.ts';
 import { checkType, checkVersion } from './node-types.ts';
-import { error, type Finding, type Path, type Report, softened } from './rules.ts';
+import { error, type Finding, type Path, type Report, softened, toFinding } from './rules.ts';
 import type { NodeNames } from './slips.ts';
 
 /** A node with what the catalog knows about it, and its connections. */
@@ -22,6 +22,9 @@ export interface Vertex {
   isGuessed?: boolean;
   incoming: Wire[];
   outgoing: Wire[];
+  /** The other ends of the main connections. */
+  successors: Vertex[];
+  predecessors: Vertex[];
   /** Reports at a path below the node. */
   report: Report;
 }
@@ -50,13 +53,30 @@ export const pathOfWire = ({ from, type, output, position }: Wire): Path => [
   position,
 ];
 
-export function toVertex(node: WorkflowNode, index: number, catalog: Catalog, findings: Finding[]): Vertex {
+/** Files order and omit a node's keys in many ways. One shape makes reading them several times faster. */
+const uniform = (node: WorkflowNode): WorkflowNode => ({
+  name: node.name,
+  type: node.type,
+  typeVersion: node.typeVersion,
+  disabled: node.disabled,
+  parameters: node.parameters,
+  credentials: node.credentials,
+  onError: node.onError,
+});
+
+export function toVertex(
+  written: WorkflowNode,
+  index: number,
+  catalog: Catalog,
+  findings: Finding[],
+): Vertex {
+  const node = uniform(written);
   const report: Report = (path, problem) =>
-    findings.push({ ...problem, node: node.name, path: ['nodes', index, ...path] });
+    findings.push(toFinding(problem, node.name, ['nodes', index, ...path]));
   const reportType = node.disabled ? softened(report) : report;
   const known = checkType(node, catalog, reportType);
   const variant = known && checkVersion(node, known, catalog, reportType);
-  const scope = variant && new Scope(variant.parameters, node.parameters ?? {}, node);
+  const scope = variant && Scope.of(variant.parameters, node.parameters ?? {}, node);
   const outputs = variant && scope && portsOf('outputs', node, variant, scope);
   const hasErrorOutput = outputs && node.onError === 'continueErrorOutput';
   return {
@@ -70,6 +90,8 @@ export function toVertex(node: WorkflowNode, index: number, catalog: Catalog, fi
     isGuessed: variant && !variant.versions.includes(node.typeVersion as number),
     incoming: [],
     outgoing: [],
+    successors: [],
+    predecessors: [],
     report,
   };
 }
@@ -81,15 +103,13 @@ export function connect(
   names: NodeNames,
   findings: Finding[],
 ): void {
-  const byName = new Map(vertices.map((vertex) => [vertex.node.name, vertex]));
+  const byName = new Map<string, Vertex>();
+  for (const vertex of vertices) byName.set(vertex.node.name, vertex);
   function dangling(message: string, missing: string, node: string, path: Path, isValue: boolean): void {
     const { hint, certain } = names.guess(missing);
     const suggestion = `${hint}Connections go by node name. Correct the name, or remove the connection.`;
-    findings.push({
-      ...error('dangling-connection', message, suggestion, isValue ? certain : undefined),
-      node,
-      path,
-    });
+    const problem = error('dangling-connection', message, suggestion, isValue ? certain : undefined);
+    findings.push(toFinding(problem, node, path));
   }
 
   for (const source in connections) {
@@ -129,6 +149,9 @@ export function connect(
             };
             from.outgoing.push(wire);
             to.incoming.push(wire);
+            if (type !== 'main') return;
+            from.successors.push(to);
+            to.predecessors.push(from);
           }
         });
       });
@@ -136,15 +159,13 @@ export function connect(
   }
 }
 
-const mainOnly = (wires: Wire[]) => wires.filter(({ type }) => type === 'main');
-
-export const successors = ({ outgoing }: Vertex): Vertex[] => mainOnly(outgoing).map(({ to }) => to);
-export const predecessors = ({ incoming }: Vertex): Vertex[] => mainOnly(incoming).map(({ from }) => from);
+export const successors = (vertex: Vertex): readonly Vertex[] => vertex.successors;
+export const predecessors = (vertex: Vertex): readonly Vertex[] => vertex.predecessors;
 
 /** The starts, and all that `next` leads to from them. Nodes in `found` are not gone through again. */
 export function reach(
   starts: Iterable<Vertex>,
-  next: (vertex: Vertex) => Vertex[],
+  next: (vertex: Vertex) => readonly Vertex[],
   found = new Set<Vertex>(),
 ) {
   const pending = [...starts];

@@ -17,19 +17,16 @@ export interface SyntaxFault {
 
 function compiles(code: string): boolean {
   try {
-    // In a declaration V8 only checks the syntax. In parentheses it would also generate bytecode.
-    new Script(`async function body() {${code}\n}`);
+    // V8 only checks the syntax of a method. A statement cannot follow one, so a stray } does not pass.
+    new Script(`({ async body() {${code}\n} })`);
     return true;
   } catch {
     return false;
   }
 }
 
-/**
- * Why this is not the body of an async function. V8 is much the faster parser, but knows only the syntax of
- * the Node that runs n8nctl, so acorn has the last word on what V8 rejects.
- */
-export function syntaxFault(code: string): SyntaxFault | undefined {
+/** V8 is much the faster parser, but knows only the syntax of the running Node, so acorn has the last word. */
+function findFault(code: string): SyntaxFault | undefined {
   if (compiles(code)) return undefined;
   try {
     parse(code, options);
@@ -39,6 +36,20 @@ export function syntaxFault(code: string): SyntaxFault | undefined {
     const cause = message.replace(/ \(\d+:\d+\)$/, '');
     return { cause: cause.charAt(0).toLowerCase() + cause.slice(1), line: loc?.line ?? 1 };
   }
+}
+
+/** Nodes get copied with their code. What is remembered is bounded, for the MCP server's sake. */
+const sound = new Set<string>();
+const mostRemembered = 2000;
+const longestRemembered = 8000;
+
+/** Why this is not the body of an async function. */
+export function syntaxFault(code: string): SyntaxFault | undefined {
+  if (sound.has(code)) return undefined;
+  const fault = findFault(code);
+  if (sound.size >= mostRemembered) sound.clear();
+  if (!fault && code.length <= longestRemembered) sound.add(code);
+  return fault;
 }
 
 /** Every node of the code's syntax tree, each with whether a try block holds it; none if it does not parse. */

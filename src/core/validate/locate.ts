@@ -16,7 +16,8 @@ interface Wanted {
 
 const space = /[\s,:]*/y;
 const scalar = /[^\s,\]}]*/y;
-const toNextMark = /[^"[\]{}]*/y;
+/** Stops at a bracket, or else at a string: the counts are bounded, since the regex engine's stack is. */
+const toNextMark = /[^"[\]{}]*(?:"[^"\\]*(?:\\.[^"\\]*){0,200}"[^"[\]{}]*){0,200}/y;
 
 function after(pattern: RegExp, text: string, from: number): number {
   pattern.lastIndex = from;

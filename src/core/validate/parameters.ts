@@ -1,12 +1,13 @@
 import { isObject } from '../json.ts';
 import { conditionText } from '../nodes/conditions.ts';
-import { isExpression, Scope } from '../nodes/scope.ts';
+import type { Entry } from '../nodes/definitions.ts';
+import { isExpression, type Scope } from '../nodes/scope.ts';
 import { defaultOf, type Parameter } from '../nodes/types.ts';
 import { didYouMean } from '../suggest.ts';
 import { count } from '../text.ts';
 import { cronFault } from './cron.ts';
 import { checkText, checkTexts, type TextCheck } from './expressions.ts';
-import { error, type Path, pathText, type Report, softened, warning } from './rules.ts';
+import { error, type Path, pathText, type Report, softened, type Trail, warning } from './rules.ts';
 import { isEmpty, notAList, valueProblem, wrongKind } from './values.ts';
 
 export interface ParameterCheck extends TextCheck {
@@ -40,17 +41,20 @@ function shortfall(parameter: Parameter, value: unknown, isTopLevel: boolean): s
 }
 
 function checkRequired(scope: Scope, path: Path, { publishing }: ParameterCheck): void {
-  scope.index.demanded.forEach((name) => {
-    const definitions = scope.definitions(name);
+  const { demanded } = scope.index;
+  for (let position = 0; position < demanded.length; position++) {
+    const entry = demanded[position] as Entry;
+    const definitions = scope.applying(entry);
     for (let at = 0; at < definitions.length; at++) {
       const parameter = definitions[at] as Parameter;
-      const fault = shortfall(parameter, scope.value(name), path.length === 0);
+      const fault = shortfall(parameter, scope.value(entry.name), path.length === 0);
       if (fault === undefined) continue;
-      const subject = pathText([...path, name]) + (parameter.label ? ` ("${parameter.label}")` : '');
-      publishing([...path, name], error('required-parameter', `${subject} ${fault}.`, 'Give it a value.'));
-      return;
+      const here = [...path, entry.name];
+      const subject = pathText(here) + (parameter.label ? ` ("${parameter.label}")` : '');
+      publishing(here, error('required-parameter', `${subject} ${fault}.`, 'Give it a value.'));
+      break;
     }
-  });
+  }
 }
 
 function reportIgnored(scope: Scope, name: string, path: Path, { running, type }: ParameterCheck): void {
@@ -64,49 +68,61 @@ function reportIgnored(scope: Scope, name: string, path: Path, { running, type }
   running(path, warning('ignored-parameter', message, `${hint}See \`n8nctl nodes show ${type}\`.`));
 }
 
+function hasMembers(value: object): boolean {
+  for (const _ in value) return true;
+  return false;
+}
+
 function checkMembers(
   parameters: Parameter[],
   value: unknown,
   parent: Scope,
-  path: Path,
+  path: Trail,
   check: ParameterCheck,
   hasRequired: boolean,
 ): void {
-  if (isObject(value)) checkScope(new Scope(parameters, value, parent), path, check, hasRequired);
-  else if (isExpression(value)) checkText(value, path, check);
+  if (isObject(value)) {
+    if (hasRequired || hasMembers(value))
+      checkScope(parent.below(parameters, value), path, check, hasRequired);
+  } else if (isExpression(value)) checkText(value, path, check);
   else if (!isBlank(value)) check.running(path, wrongKind(value, 'an object', path, false));
 }
+
+const groupNames = ({ groups = {} }: Parameter) => `"${Object.keys(groups).join('" or "')}"`;
 
 function checkGroups(
   parameter: Parameter,
   value: unknown,
   parent: Scope,
-  path: Path,
+  path: Trail,
   check: ParameterCheck,
 ): void {
   const { groups = {}, many } = parameter;
-  const names = Object.keys(groups);
   if (!isObject(value)) {
     if (isBlank(value) || isExpression(value)) return;
-    check.running(path, wrongKind(value, `an object with "${names.join('" or "')}"`, path, false));
+    check.running(path, wrongKind(value, `an object with ${groupNames(parameter)}`, path, false));
     return;
   }
   // n8n looks for required members only in a group at the top level.
   const hasRequired = path.length === 1 && many !== false;
-  for (const [name, content] of Object.entries(value)) {
-    const here = [...path, name];
+  for (const name in value) {
+    const content = value[name];
     const members = Object.hasOwn(groups, name) ? groups[name] : undefined;
+    if (!members && isBlank(content)) continue;
+    path.push(name);
     if (!members) {
-      if (isBlank(content)) continue;
-      const message = `${pathText(here)} is not a parameter of this node, so n8n drops it.`;
-      check.running(here, warning('ignored-parameter', message, `Use "${names.join('" or "')}".`));
-    } else if (!many) checkMembers(members, content, parent, here, check, hasRequired);
-    else if (!Array.isArray(content)) check.publishing(here, notAList(content, here));
+      const message = `${pathText(path)} is not a parameter of this node, so n8n drops it.`;
+      check.running(path, warning('ignored-parameter', message, `Use ${groupNames(parameter)}.`));
+    } else if (!many) checkMembers(members, content, parent, path, check, hasRequired);
+    else if (!Array.isArray(content)) check.publishing(path, notAList(content, path));
     else {
-      for (const [index, item] of content.entries()) {
-        checkMembers(members, item, parent, [...here, index], check, hasRequired);
+      for (let index = 0; index < content.length; index++) {
+        path.push(index);
+        checkMembers(members, content[index], parent, path, check, hasRequired);
+        path.pop();
       }
     }
+    path.pop();
   }
 }
 
@@ -114,18 +130,20 @@ function checkValue(
   value: unknown,
   definitions: Parameter[],
   scope: Scope,
-  path: Path,
+  path: Trail,
   check: ParameterCheck,
 ): void {
-  const parameter = definitions.at(-1) as Parameter;
+  const parameter = definitions[definitions.length - 1] as Parameter;
   if (parameter.fields) {
     checkMembers(parameter.fields, value, scope, path, check, false);
     return;
   }
   const problem = valueProblem(value, definitions, path);
-  // n8n checks the form of a value before it publishes, but only at the top level.
-  const reportForm = path.length === 1 ? check.publishing : softened(check.running);
-  if (problem) (problem.rule === 'invalid-value' ? reportForm : check.running)(path, problem);
+  if (problem) {
+    // n8n checks the form of a value before it publishes, but only at the top level.
+    const reportForm = path.length === 1 ? check.publishing : softened(check.running);
+    (problem.rule === 'invalid-value' ? reportForm : check.running)(path, problem);
+  }
   if (typeof value !== 'string') {
     checkTexts(value, path, check);
     return;
@@ -140,18 +158,20 @@ function checkValue(
 }
 
 /** Checks one level of parameters, and all below it. */
-export function checkScope(scope: Scope, path: Path, check: ParameterCheck, hasRequired = true): void {
+export function checkScope(scope: Scope, path: Trail, check: ParameterCheck, hasRequired = true): void {
   if (hasRequired) checkRequired(scope, path, check);
-  for (const name in scope.given) {
-    const value = scope.given[name];
-    const here = [...path, name];
+  const { given } = scope;
+  for (const name in given) {
+    const value = given[name];
     const definitions = scope.definitions(name);
-    const parameter = definitions.at(-1);
-    if (!parameter) reportIgnored(scope, name, here, check);
-    else if (parameter.groups) checkGroups(parameter, value, scope, here, check);
+    const parameter = definitions.length > 0 ? definitions[definitions.length - 1] : undefined;
+    path.push(name);
+    if (!parameter) reportIgnored(scope, name, path, check);
+    else if (parameter.groups) checkGroups(parameter, value, scope, path, check);
     else if (parameter.many && Array.isArray(value) && parameter.type !== 'multiOptions') {
       for (const [index, item] of value.entries())
-        checkValue(item, definitions, scope, [...here, index], check);
-    } else checkValue(value, definitions, scope, here, check);
+        checkValue(item, definitions, scope, [...path, index], check);
+    } else checkValue(value, definitions, scope, path, check);
+    path.pop();
   }
 }

@@ -39,6 +39,9 @@ export type Rule = keyof typeof rules;
 
 export type Path = readonly (string | number)[];
 
+/** The path of a walk, which grows and shrinks in place. Whatever keeps it must copy it. */
+export type Trail = (string | number)[];
+
 /** What a check reports. An error means that n8n would refuse or fail. */
 export interface Problem {
   rule: Rule;
@@ -57,6 +60,12 @@ export interface Finding extends Problem {
 
 /** Reports a problem at a path below the thing that is being checked. */
 export type Report = (path: Path, problem: Problem) => void;
+
+export const toFinding = (
+  { rule, severity, message, suggestion, repair }: Problem,
+  node: string | undefined,
+  path: Path,
+): Finding => ({ rule, severity, message, suggestion, repair, node, path });
 
 const at =
   (severity: Severity) =>

@@ -53,25 +53,36 @@ function kindOf(text: string, name: unknown): string | undefined {
   return looksReal(value, 16) ? 'a key' : undefined;
 }
 
+/** Paths are put together on the way back, so that a search which finds nothing allocates nothing. */
+function search(value: unknown, key: string | number, name: unknown, found: Secret[]): void {
+  const before = found.length;
+  if (typeof value === 'string') {
+    const kind = kindOf(value, name);
+    if (kind) found.push({ path: [], kind });
+  } else searchMembers(value, found);
+  for (let at = before; at < found.length; at++) {
+    const secret = found[at] as Secret;
+    secret.path = [key, ...secret.path];
+  }
+}
+
+function searchMembers(value: unknown, found: Secret[]): void {
+  if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index++) search(value[index], index, undefined, found);
+  } else if (isObject(value)) {
+    for (const key in value) {
+      const item = value[key];
+      const mayHoldOne =
+        typeof item === 'string' ? item.length >= shortestPassword : typeof item === 'object';
+      // Headers, query fields and assignments are pairs of a name and a value.
+      if (mayHoldOne) search(item, key, key === 'value' ? value.name : key, found);
+    }
+  }
+}
+
 /** Finds the keys and passwords that are typed into a node's parameters, or into any other JSON value. */
 export function findSecrets(parameters: unknown): Secret[] {
   const found: Secret[] = [];
-  const path: (string | number)[] = [];
-  function visit(key: string | number, value: unknown, name: unknown): void {
-    if (typeof value === 'string' ? value.length < shortestPassword : typeof value !== 'object') return;
-    path.push(key);
-    const kind = typeof value === 'string' ? kindOf(value, name) : search(value);
-    if (kind) found.push({ path: [...path], kind });
-    path.pop();
-  }
-  function search(value: unknown): undefined {
-    if (Array.isArray(value))
-      for (let index = 0; index < value.length; index++) visit(index, value[index], undefined);
-    else if (isObject(value)) {
-      // Headers, query fields and assignments are pairs of a name and a value.
-      for (const key in value) visit(key, value[key], key === 'value' ? value.name : key);
-    }
-  }
-  search(parameters);
+  searchMembers(parameters, found);
   return found;
 }

@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Context } from '../context.ts';
 import { parseDocument } from '../documents.ts';
 import { CliError, cancelledError, fileError } from '../errors.ts';
@@ -7,6 +7,7 @@ import { isObject } from '../json.ts';
 import { inputName, readUserFile } from '../store/user-files.ts';
 import { unwrapWorkflow } from '../workflows/document.ts';
 import type { WorkflowDocument } from '../workflows/types.ts';
+import { OptimizerRest } from './optimizer.ts';
 import type { Path } from './rules.ts';
 import { checkShape } from './structure.ts';
 
@@ -33,7 +34,7 @@ function pathTo(nodes: unknown, value: unknown): Path | undefined {
   return undefined;
 }
 
-function toSource(file: string, document: unknown, isNamed = true): Source {
+function toSource(file: string, text: string, document: unknown, isNamed: boolean): Source {
   const items = Array.isArray(document) ? document : [document];
   const workflows = items.map((item, index) => {
     const value = unwrapWorkflow(item);
@@ -41,10 +42,10 @@ function toSource(file: string, document: unknown, isNamed = true): Source {
     return { value, at: Array.isArray(document) ? [index, ...at] : at };
   });
   const isWorkflow = (value: unknown) => isObject(value) && ('nodes' in value || 'connections' in value);
-  if (workflows.some(({ value }) => isWorkflow(value))) return { file, workflows };
+  if (workflows.some(({ value }) => isWorkflow(value))) return { file, text, workflows };
   const message = `${inputName(file)} is not a workflow: it has no "nodes" list.`;
   const error = new CliError('usage', message, 'Export one from the editor, or see `n8nctl templates list`.');
-  return { file, workflows: [], failure: { error, isOther: !isNamed } };
+  return { file, text, workflows: [], failure: { error, isOther: !isNamed } };
 }
 
 function failed(file: string, error: unknown): Source {
@@ -53,7 +54,7 @@ function failed(file: string, error: unknown): Source {
 }
 
 export async function parseSource(file: string, text: string, isNamed = true): Promise<Source> {
-  return { ...toSource(file, await parseDocument(text, inputName(file)), isNamed), text };
+  return toSource(file, text, await parseDocument(text, inputName(file)), isNamed);
 }
 
 /** A pulled workflow may keep its code and SQL in files beside it. */
@@ -97,26 +98,40 @@ function isFolder(path: string, ctx: Context): boolean {
   }
 }
 
-/** Reads files, folders and `-`, each file once. One that cannot be read does not stop the rest. */
-export async function* readSources(paths: readonly string[], ctx: Context): AsyncGenerator<Source> {
+async function* eachSource(paths: readonly string[], ctx: Context): AsyncGenerator<Source> {
   const seen = new Set<string>();
   for (const path of paths) {
     const isNamed = !isFolder(path, ctx);
-    for (const file of isNamed ? [join(path)] : filesIn(path, ctx)) {
+    for (const file of isNamed ? [path] : filesIn(path, ctx)) {
       // Reading is synchronous, so Ctrl-C is only heard in a pause.
       if (seen.size % 200 === 199) await new Promise(setImmediate);
       if (ctx.signal.aborted) throw cancelledError();
-      if (typeof file !== 'string') yield file;
-      else if (!seen.has(file)) {
-        seen.add(file);
-        const name = isNamed ? path : file;
-        yield await readUserFile(ctx, name)
-          .then((text) => parseFile(name, text, ctx, isNamed))
-          .catch((error) => failed(name, error));
+      if (typeof file !== 'string') {
+        yield file;
+        continue;
       }
+      const absolute = resolve(ctx.cwd, file);
+      if (seen.has(absolute)) continue;
+      seen.add(absolute);
+      yield await readUserFile(ctx, file)
+        .then((text) => parseFile(file, text, ctx, isNamed))
+        .catch((error) => failed(file, error));
     }
   }
   if (seen.size === 0) {
     throw new CliError('usage', `There is no JSON or YAML file in ${paths.join(', ')}.`, 'Check the path.');
+  }
+}
+
+/** Reads files, folders and `-`, each file once. One that cannot be read does not stop the rest. */
+export async function* readSources(paths: readonly string[], ctx: Context): AsyncGenerator<Source> {
+  const rest = new OptimizerRest();
+  try {
+    for await (const source of eachSource(paths, ctx)) {
+      await rest.count(source.text);
+      yield source;
+    }
+  } finally {
+    await rest.end();
   }
 }

@@ -22,8 +22,9 @@ function checkSecrets({ node, report }: Vertex): void {
 
 /** Only a note: shared workflows leave credentials out on purpose, and n8n 1 publishes without them. */
 function checkCredentials({ node, variant, scope, report }: Vertex): void {
+  if (!variant?.credentials.length) return;
   if (isObject(node.credentials) && Object.keys(node.credentials).length > 0) return;
-  const needed = variant?.credentials.find((use) => use.required && scope?.displays(use));
+  const needed = variant.credentials.find((use) => use.required && scope?.displays(use));
   if (!needed) return;
   const message = `The node names no ${needed.name} credential, without which n8n 2 does not publish.`;
   const suggestion = `Add "credentials": {"${needed.name}": {"id": "…", "name": "…"}}.`;
@@ -34,7 +35,7 @@ function checkNode(vertex: Vertex, names: NodeNames, isReached: boolean): void {
   const { node, scope, incoming, outgoing, isGuessed } = vertex;
   const inParameters: Report = (path, problem) => vertex.report(['parameters', ...path], problem);
   // Before it publishes, n8n looks at every connected node, even one that no run gets to.
-  const isInspected = isTrigger(vertex) || incoming.length > 0 || outgoing.length > 0;
+  const isInspected = incoming.length > 0 || outgoing.length > 0 || isTrigger(vertex);
   const isCertain = scope !== undefined && !isGuessed;
   const publishing = isInspected && isCertain ? inParameters : softened(inParameters);
   const running = isReached && isCertain ? inParameters : softened(inParameters);

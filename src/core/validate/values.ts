@@ -46,7 +46,10 @@ const selectors = new Set(['mode', 'method', 'httpMethod', 'requestMethod']);
 
 function optionProblem(value: unknown, definitions: Parameter[], path: Path): Problem | undefined {
   if (value === '' || isExpression(value)) return undefined;
-  if (definitions.some(({ options }) => !options || options.includes(value as string))) return undefined;
+  for (let at = 0; at < definitions.length; at++) {
+    const { options } = definitions[at] as Parameter;
+    if (!options || options.includes(value as string)) return undefined;
+  }
   const choices = [...new Set(definitions.flatMap(({ options = [] }) => options.map(String)))];
   const text = typeof value === 'object' ? kindOf(value) : shorten(String(value), 60);
   if (choices.includes(text) || text.includes('{{')) return undefined;
@@ -115,12 +118,13 @@ function entriesProblem(value: unknown, key: string, path: Path): Problem | unde
   return { ...problem, repair: problem.repair && { ...value, [key]: problem.repair } };
 }
 
+const isCertain = (definitions: Parameter[], path: Path) =>
+  path.length === 1 && definitions.every(({ type }) => type === definitions[0]?.type);
+
 /** `definitions` are those of the parameter that apply; the last is in effect. */
 export function valueProblem(value: unknown, definitions: Parameter[], path: Path): Problem | undefined {
-  const parameter = definitions.at(-1) as Parameter;
+  const parameter = definitions[definitions.length - 1] as Parameter;
   if (value === null || value === '' || isExpression(value)) return undefined;
-  const isCertain = path.length === 1 && definitions.every(({ type }) => type === parameter.type);
-  const isPlainObject = isObject(value) && !value.__rl;
   if (isLocator(parameter)) return isObject(value) ? locatorProblem(value, parameter, path) : undefined;
 
   switch (parameter.type) {
@@ -133,12 +137,13 @@ export function valueProblem(value: unknown, definitions: Parameter[], path: Pat
         const message = `${pathText(path)} may hold only letters, digits and "_", and no digit first.`;
         return error('invalid-value', message, 'Take out the spaces and other characters.');
       }
+      if (!isObject(value) || value.__rl) return undefined;
+      if (isCertain(definitions, path)) return wrongKind(value, 'text', path, true);
       // Free values, such as those of a request body, are declared as text too.
-      return isPlainObject && (isCertain || parameter.name !== 'value')
-        ? wrongKind(value, 'text', path, isCertain)
-        : undefined;
+      return parameter.name === 'value' ? undefined : wrongKind(value, 'text', path, false);
     case 'number':
-      return isNumeric(value) ? undefined : wrongKind(value, 'a number', path, isCertain && !isObject(value));
+      if (isNumeric(value)) return undefined;
+      return wrongKind(value, 'a number', path, isCertain(definitions, path) && !isObject(value));
     case 'boolean': {
       const repair = value === 'true' || value === 'false' ? value === 'true' : undefined;
       return typeof value === 'boolean' ? undefined : wrongKind(value, 'true or false', path, false, repair);

@@ -1,7 +1,7 @@
 import type { Port } from '../nodes/types.ts';
 import { count } from '../text.ts';
 import { pathOfWire, type Vertex, type Wire } from './graph.ts';
-import { error, type Finding, type Problem, type Report, warning } from './rules.ts';
+import { error, type Finding, type Problem, type Report, toFinding, warning } from './rules.ts';
 
 const ofType = <T extends { type: string }>(items: readonly T[], type: string) =>
   items.filter((item) => item.type === type);
@@ -12,10 +12,15 @@ const numbered = (ports: Port[]) =>
     .map(({ label }, index) => (label ? `${index} (${label})` : index))
     .join(', ');
 
+function amountOf(ports: Port[], type: string): number {
+  let amount = 0;
+  for (let at = 0; at < ports.length; at++) if (ports[at]?.type === type) amount++;
+  return amount;
+}
+
 function sourceProblem({ from, to, type, output }: Wire, isLive: boolean): Problem | undefined {
-  if (!from.outputs) return undefined;
+  if (!from.outputs || output < amountOf(from.outputs, type)) return undefined;
   const offered = ofType(from.outputs, type);
-  if (output < offered.length) return undefined;
   if (offered.length > 0 || from.outputs.length === 0) {
     const message = `The node has ${count(offered.length, 'output')}, so output ${output} never sends items to "${to.node.name}".`;
     const choice = offered.length > 0 ? `Use output ${numbered(offered)}. ` : '';
@@ -37,7 +42,7 @@ function sourceProblem({ from, to, type, output }: Wire, isLive: boolean): Probl
 }
 
 function targetProblem({ to, type, input }: Wire): Problem | undefined {
-  if (!to.inputs) return undefined;
+  if (!to.inputs || input < amountOf(to.inputs, type)) return undefined;
   const taken = ofType(to.inputs, type);
   if (taken.length === 0) {
     const message = `"${to.node.name}" has no ${type} input, so this connection does not feed it.`;
@@ -48,7 +53,7 @@ function targetProblem({ to, type, input }: Wire): Problem | undefined {
       type === 'ai_outputParser' ? 'Set its hasOutputParser to true.' : other,
     );
   }
-  if (input < taken.length || type !== 'main') return undefined;
+  if (type !== 'main') return undefined;
   const message = `"${to.node.name}" has ${count(taken.length, 'input')}, and the connection enters input ${input}.`;
   return warning('input-index', message, `Set "index" to ${numbered(taken)}.`);
 }
@@ -58,17 +63,17 @@ export function checkWires(vertex: Vertex, reached: Set<Vertex>, findings: Findi
     if (wire.to.node.disabled) continue;
     const node = vertex.node.name;
     const problem = sourceProblem(wire, reached.has(wire.to)) ?? targetProblem(wire);
-    if (problem) findings.push({ ...problem, node, path: pathOfWire(wire) });
+    if (problem) findings.push(toFinding(problem, node, pathOfWire(wire)));
     else if (wire.inputType !== wire.type) {
       const message = `The connection to "${wire.to.node.name}" is listed under ${wire.type}, but its "type" is ${wire.inputType}.`;
       const mismatch = warning('connection-type', message, `Set "type" to "${wire.type}".`, wire.type);
-      findings.push({ ...mismatch, node, path: [...pathOfWire(wire), 'type'] });
+      findings.push(toFinding(mismatch, node, [...pathOfWire(wire), 'type']));
     }
   }
 }
 
 export function checkSubNodes({ inputs = [], incoming }: Vertex, report: Report): void {
-  if (inputs.every(({ type }) => type === 'main')) return;
+  if (amountOf(inputs, 'main') === inputs.length) return;
   for (const type of new Set(inputs.map((port) => port.type))) {
     if (type === 'main') continue;
     const ports = ofType(inputs, type);
