@@ -1,7 +1,18 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bareNode, cleanEnv, compare, n8nctl, peer, root, sandbox, scratch, target } from '../harness.mjs';
+import {
+  bareNode,
+  cleanEnv,
+  compare,
+  n8nctl,
+  peer,
+  root,
+  sandbox,
+  scratch,
+  target,
+  timeOnce,
+} from '../harness.mjs';
 
 const setNode = (index, text) => ({
   id: `node-${index}`,
@@ -120,6 +131,20 @@ export async function run() {
       name: 'floor: node:http, the webhook call alone',
     };
     await compare(`workflows run, ${size} nodes`, [call, ours], { runs: 11 });
+
+    const command = (...words) => ({ name: words.slice(0, 2).join(' '), argv: [...n8nctl, ...words], env });
+    const [{ id: executionId }] = (await n8n.api('GET', `/executions?workflowId=${id}&limit=1`)).data;
+    const change = command('workflows', 'edit', id, '--node', 'Step 1', '--property', 'notes=edited');
+    const revert = () =>
+      timeOnce(command('workflows', 'edit', id, '--node', 'Step 1', '--property', 'notes=reverted'));
+    const others = [
+      { ...change, before: revert },
+      command('workflows', 'publish', id),
+      command('workflows', 'clone', id),
+      command('executions', 'get', executionId),
+      command('instances', 'test'),
+    ];
+    await compare(`Other commands, ${size} nodes`, [get, ...others], { runs: 5 });
   }
   await race('executions list', ['execution', 'list', '--limit', '50'], ['executions', 'list']);
 }

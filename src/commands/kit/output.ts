@@ -1,4 +1,4 @@
-import { writeSync } from 'node:fs';
+import { fstatSync, statSync, writeSync } from 'node:fs';
 import picocolors from 'picocolors';
 import { systemCode } from '../../core/errors.ts';
 import { redact } from '../../core/secrets.ts';
@@ -15,11 +15,18 @@ export interface Output {
 /** The reader has gone, as after `| head`. That is no failure. */
 export class OutputClosed {}
 
+/** node:tty takes some milliseconds to load, which files, pipes and /dev/null can do without. */
+function isTty(fd: number): boolean {
+  const stats = fstatSync(fd);
+  if (!stats.isCharacterDevice() || stats.rdev === statSync('/dev/null', { throwIfNoEntry: false })?.rdev)
+    return false;
+  return process.getBuiltinModule('node:tty').isatty(fd);
+}
+
 export function standardOutput(fd: 1 | 2, env: Env, allowColor: boolean): Output {
   // Node builds process.stdout on first use, at a cost of some 4 ms, which files and pipes can do without.
   const stream = () => (fd === 1 ? process.stdout : process.stderr);
-  const isDevice = process.getBuiltinModule('node:fs').fstatSync(fd).isCharacterDevice();
-  const isTerminal = isDevice && process.getBuiltinModule('node:tty').isatty(fd);
+  const isTerminal = isTty(fd);
   const hasColor = isTerminal && allowColor && !env.NO_COLOR && env.TERM !== 'dumb';
   let streaming = isTerminal;
 
