@@ -9,16 +9,21 @@ function compile(name, source, cachedData) {
   return new Script(wrapped, { filename: name, cachedData });
 }
 
-/** `read` gives a file of dist/ by its path there, or undefined. A chunk names only chunks and Node's modules. */
+/** Names the chunks that have saved code. */
+const codeIndex = `${codeFolder}/index.json`;
+
+/** `read` gives a file of dist/ by its path there. A chunk names only other chunks and Node's own modules. */
 function runChunks(read, dist) {
   const loaded = new Map();
+  const saved = new Set(JSON.parse(read(codeIndex)));
   function load(request) {
     if (!request.startsWith('./')) return require(request);
     const name = request.slice(2);
     if (!loaded.has(name)) {
       const chunk = { exports: {} };
       loaded.set(name, chunk);
-      const script = compile(name, read(name).toString(), read(`${codeFolder}/${name}`));
+      const code = saved.has(name) ? read(`${codeFolder}/${name}`) : undefined;
+      const script = compile(name, read(name).toString(), code);
       script.runInThisContext()(chunk.exports, load, chunk, `${dist}/${name}`, dist);
     }
     return loaded.get(name).exports;
@@ -26,4 +31,4 @@ function runChunks(read, dist) {
   load('./main.cjs');
 }
 
-module.exports = { codeFolder, compile, runChunks };
+module.exports = { codeFolder, codeIndex, compile, runChunks };

@@ -1,11 +1,11 @@
 #!/usr/bin/env node
 const { existsSync, readFileSync } = require('node:fs');
-const { codeFolder, runChunks } = require('./chunks.cjs');
+const { codeIndex, runChunks } = require('./chunks.cjs');
 
 const dist = `${__dirname}/../dist`;
 
-if (existsSync(`${dist}/${codeFolder}`)) {
-  runChunks((name) => (existsSync(`${dist}/${name}`) ? readFileSync(`${dist}/${name}`) : undefined), dist);
+if (existsSync(`${dist}/${codeIndex}`)) {
+  runChunks((name) => readFileSync(`${dist}/${name}`), dist);
 } else {
   require('node:module').enableCompileCache?.();
   require('../dist/main.cjs');

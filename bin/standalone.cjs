@@ -2,12 +2,4 @@
 const { getRawAsset } = require('node:sea');
 const { runChunks } = require('./chunks.cjs');
 
-function read(name) {
-  try {
-    return Buffer.from(getRawAsset(`dist/${name}`));
-  } catch {
-    return undefined;
-  }
-}
-
-runChunks(read, __dirname);
+runChunks((name) => Buffer.from(getRawAsset(`dist/${name}`)), __dirname);

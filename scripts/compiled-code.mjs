@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import { codeFolder, compile } from '../bin/chunks.cjs';
+import { codeFolder, codeIndex, compile } from '../bin/chunks.cjs';
 
 /** Saved code is about three times the size of its source. These are mostly data, start rarely, or run long. */
 const notWorthSaving = [
@@ -29,4 +29,5 @@ export function saveCompiledCode(chunks, dist) {
   mkdirSync(join(dist, codeFolder));
   for (const [name, script] of scripts)
     writeFileSync(join(dist, codeFolder, name), script.createCachedData());
+  writeFileSync(join(dist, codeIndex), JSON.stringify(scripts.map(([name]) => name)));
 }

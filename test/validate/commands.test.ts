@@ -200,7 +200,7 @@ describe.concurrent('workflows fix', () => {
     const preview = await user.run(['workflows', 'fix', file]);
     expect(preview.stdout).toMatch(/^\+.*"=\{\{ \$json.link/m);
     expect(preview.stdout).toContain(
-      'Would repair 4 faults in 1 file. Add --write to save. 1 finding to fix by hand',
+      'Would repair 4 faults in 1 file. Nothing is saved without --write, or with --dry-run. 1 finding to fix by hand',
     );
     await user.json(['workflows', 'fix', file, '--write', '--dry-run']);
     expect(saved()).toBe(spoil(text));

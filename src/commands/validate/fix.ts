@@ -71,7 +71,7 @@ export const fix = defineHandler({
     const left = results.flatMap(({ remaining }) => remaining).length;
     const outcome = changed.some(({ written }) => written)
       ? `Repaired ${repairs}.`
-      : `Would repair ${repairs}. Add --write to save.`;
+      : `Would repair ${repairs}. Nothing is saved without --write, or with --dry-run.`;
     const rest =
       left > 0 ? ` ${count(left, 'finding')} to fix by hand: see \`n8nctl workflows validate\`.` : '';
     return [

@@ -1,6 +1,5 @@
 import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
-import { projectIdOf } from '../../core/projects.ts';
 import { take } from '../../core/streams.ts';
 import { allTags, pickTag } from '../../core/tags.ts';
 import { matchingWorkflows } from '../../core/workflows/lookup.ts';
@@ -21,11 +20,12 @@ export async function run(input: Input, ctx: Context) {
   }
   const n8n = await ctx.n8n();
   const known = input.tag?.length ? await allTags(n8n) : [];
+  const projects = input.project === undefined ? undefined : await import('../../core/projects.ts');
   const filter = {
     active: input.inactive ? false : input.active || undefined,
     name: input.name,
     tags: input.tag?.map((reference) => pickTag(known, reference, n8n)),
-    projectId: await projectIdOf(n8n, input.project),
+    projectId: await projects?.projectIdOf(n8n, input.project),
     pageSize: input.limit,
   };
   return take(matchingWorkflows(n8n, filter), input.limit);
