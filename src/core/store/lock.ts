@@ -3,12 +3,16 @@ import { CliError, fileError, systemCode } from '../errors.ts';
 import { sleep } from '../time.ts';
 import { makePrivateFolder } from './atomic.ts';
 
+const ignoreSignal = () => {};
+
 /** Takes the lock for `path`, and gives the function that frees it. A killed holder's lock lapses in 10 s. */
 export async function acquireLock(
   path: string,
   { waitMs, signal }: { waitMs: number; signal?: AbortSignal | undefined },
 ) {
   const { default: lockfile } = await import('proper-lockfile');
+  // As its only listener, the library would turn this signal, which Node ignores, into a silent death.
+  if (!process.listeners('SIGXFSZ').includes(ignoreSignal)) process.on('SIGXFSZ', ignoreSignal);
   makePrivateFolder(dirname(path));
   const deadline = Date.now() + waitMs;
   // The library's own retries would also repeat errors that cannot pass, and cannot be cancelled.
