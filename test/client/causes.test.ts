@@ -91,3 +91,13 @@ test('plain HTTP goes through HTTP_PROXY, and asks for compression', async () =>
     headers: { 'accept-encoding': 'gzip, br' },
   });
 });
+
+test.each(['http', 'https'])('a proxy that wants a login is named, and %s got nothing', async (scheme) => {
+  const proxy = await serve(reply(407));
+  onTestFinished(proxy.close);
+  proxy.server.on('connect', (_, client) => client.end('HTTP/1.1 407 Proxy Authentication Required\r\n\r\n'));
+  const env = { N8N_URL: `${scheme}://n8n.invalid`, N8N_API_KEY: stubKey, HTTP_PROXY: proxy.url };
+  const { code, error } = await createUser(env).run(['tags', 'create', 'new', '-o', 'json']);
+  expect([code, error.code]).toEqual([6, 'proxy']);
+  expect(error.hint).toContain('user:password@');
+});

@@ -30,14 +30,13 @@ async function create(
 ): Promise<Dispatcher> {
   const options = {
     connect: ca ? { ca } : {},
-    // Each request carries its own deadline.
-    headersTimeout: 0,
-    bodyTimeout: 0,
     // n8n announces 5 s and closes at 6 s; leaving well before avoids racing that close.
     keepAliveMaxTimeout: 3000,
     keepAliveTimeout: 3000,
-    // `localhost` may resolve to ::1 first while n8n listens on IPv4 only.
+    // A name may have several addresses: `localhost` is ::1 first, where n8n may not listen. Node gives up
+    // on each but the last after 250 ms, which is less than the round trip to a distant server.
     autoSelectFamily: true,
+    autoSelectFamilyAttemptTimeout: 1500,
   };
   if (!proxies.httpProxy && !proxies.httpsProxy) return new Agent(options);
 

@@ -1,10 +1,12 @@
 import { CliError, messageOf, systemCode } from '../errors.ts';
 
 export type FailureCause =
-  'dns' | 'connection_refused' | 'timeout' | 'tls' | 'reset' | 'too_large' | 'network';
+  'dns' | 'connection_refused' | 'timeout' | 'tls' | 'reset' | 'proxy' | 'too_large' | 'network';
 
 const tlsCodes = /CERT|SSL|TLS|EPROTO|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER/;
 const resetCodes = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|Z_BUF_ERROR)$/;
+/** undici has no code for a proxy's refusal, only these two messages. */
+const proxyRefusal = /^Proxy (?:response|Authentication Required) \((\d+)\)/;
 
 /** A request that got no complete reply. `sent` is false only where the server cannot have acted on it. */
 export class TransportError extends CliError {
@@ -25,6 +27,13 @@ export function transportError(error: unknown, url: URL, sent: boolean): Transpo
   const failure = (cause: FailureCause, message: string, hint: string) =>
     new TransportError(cause, message, hint, sent);
 
+  const proxyStatus = proxyRefusal.exec(messageOf(first))?.[1];
+  if (proxyStatus) {
+    const message = `The proxy answered HTTP ${proxyStatus} in place of connecting to ${url.host}.`;
+    const remedy =
+      proxyStatus === '407' ? 'Give its login, like http://user:password@proxy:3128' : 'Check the proxy';
+    return new TransportError('proxy', message, `${remedy}, or add the host to NO_PROXY.`, false);
+  }
   if (code === 'ENOTFOUND' || code.startsWith('EAI_')) {
     const message = `DNS lookup failed: the name ${hostname ?? url.hostname} does not resolve.`;
     return failure('dns', message, 'Check the spelling of the host, and your network or VPN.');

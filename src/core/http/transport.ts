@@ -59,6 +59,9 @@ function tooLarge(url: URL): TransportError {
   return new TransportError('too_large', message, 'Ask for less at a time.', true);
 }
 
+/** A request has its own deadline. These are set on each, as undici's pool for a proxy ignores the agent's. */
+const noTimeouts = { headersTimeout: 0, bodyTimeout: 0 };
+
 /** undici creates its parser when the first connection is up. */
 let hasParser = false;
 
@@ -104,7 +107,7 @@ function exchange(dispatcher: Dispatcher, request: HttpRequest): Promise<HttpRep
     };
     const { method, body = null } = request;
     dispatcher.dispatch(
-      { origin: url.origin, path: url.pathname + url.search, method, headers, body },
+      { origin: url.origin, path: url.pathname + url.search, method, headers, body, ...noTimeouts },
       {
         onRequestStart(started) {
           controller = started;
