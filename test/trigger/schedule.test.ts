@@ -1,73 +1,111 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { isQuiet } from '../../src/core/triggers/admission.ts';
 import { dueSlots } from '../../src/core/triggers/sources/due.ts';
 import { lastSlots, nextSlots, scheduleOf } from '../../src/core/triggers/sources/schedule.ts';
 
 const [minute, hour, day] = [60_000, 3_600_000, 86_400_000];
 
-/** For 2027: the offset in hours at New Year, and each change with the offset after it. */
-const zones = {
-  'America/New_York': [-5, ['2027-03-14T07:00Z', -4], ['2027-11-07T06:00Z', -5]],
-  'Europe/Berlin': [1, ['2027-03-28T01:00Z', 2], ['2027-10-31T01:00Z', 1]],
-  'Australia/Melbourne': [11, ['2027-04-03T16:00Z', 10], ['2027-10-02T16:00Z', 11]],
-  'America/Santiago': [-3, ['2027-04-04T03:00Z', -4], ['2027-09-05T04:00Z', -3]],
-};
 const [yearStart, yearEnd] = [Date.parse('2027-01-01T00:00Z'), Date.parse('2028-01-01T00:00Z')];
 
-function wallClock(zone, moment) {
-  const [first, ...changes] = zones[zone];
-  return moment + hour * (changes.findLast(([at]) => Date.parse(at) <= moment)?.[1] ?? first);
-}
-
-/** The moments at which the wall clock first reaches or passes one of these times of day. */
-function expectedSlots(zone, times) {
-  const slots = [];
-  let reached = wallClock(zone, yearStart);
-  for (let moment = yearStart; moment < yearEnd; moment += 30 * minute) {
-    const wall = wallClock(zone, moment);
-    if (times.some((time) => wall - ((wall - time) % day) > reached)) slots.push(moment);
-    reached = Math.max(reached, wall);
+/** Reads a zone's clock through Date, which the product does not use for a named zone. */
+function inZone(timezone, read) {
+  vi.stubEnv('TZ', timezone);
+  try {
+    return read((moment) => moment - new Date(moment).getTimezoneOffset() * minute);
+  } finally {
+    vi.unstubAllEnvs();
   }
-  return slots;
 }
 
-describe.each(Object.keys(zones))('%s', (timezone) => {
-  test.each([
-    ['0 0 * * *', [0]],
-    ['30 1 * * *', [1.5]],
-    ['30 2,23 * * *', [2.5, 23.5]],
-  ])('"%s" fires once for each time of each day of a year', (cron, hours) => {
-    const times = hours.map((time) => time * hour);
-    const expected = expectedSlots(timezone, times);
-    const schedule = scheduleOf({ cron, timezone });
-    expect(expected.length).toBeGreaterThanOrEqual(365 * times.length - 1);
-    expect(nextSlots(schedule, yearStart, expected.length)).toEqual(expected);
-    expect(lastSlots(schedule, yearStart, yearEnd - 1, 1000)).toEqual(expected);
-  });
+/** The days, in UTC, on which some zone changes its clocks. Zones that change alike count once. */
+function clockChanges(from, to) {
+  const changes = new Map();
+  for (const timezone of Intl.supportedValuesOf('timeZone')) {
+    inZone(timezone, (wall) => {
+      for (let start = from; start < to; start += day) {
+        if (wall(start + day) - wall(start) === day) continue;
+        const hours = Array.from({ length: 25 }, (_, index) => wall(start + index * hour));
+        changes.set(hours.join(), { timezone, start });
+      }
+    });
+  }
+  return [...changes.values()];
+}
 
-  test('an hourly pattern keeps its pace through both changes', () => {
-    for (const [change] of zones[timezone].slice(1)) {
-      const from = Date.parse(change) - 3 * hour;
-      const slots = nextSlots(scheduleOf({ cron: '0 * * * *', timezone }), from, 6);
-      expect(slots).toEqual([1, 2, 3, 4, 5, 6].map((hours) => from + hours * hour));
+/** Steps through time as cron does: a fixed time fires when the clock first reaches or passes it. */
+function expectedSlots({ timezone, isFixed, matches, from, to }) {
+  const step = 15 * minute;
+  return inZone(timezone, (wall) => {
+    const slots = [];
+    for (let moment = from - day, reached = wall(moment); moment <= to; moment += step) {
+      let isDue = !isFixed && matches(new Date(wall(moment)));
+      for (; isFixed && reached < wall(moment); reached += step) isDue ||= matches(new Date(reached + step));
+      if (isDue && moment > from) slots.push(moment);
     }
+    return slots;
   });
+}
+
+const changes = [
+  ...clockChanges(yearStart, yearEnd),
+  // A whole day was skipped, and three hours were repeated.
+  { timezone: 'Pacific/Apia', start: Date.parse('2011-12-30') },
+  { timezone: 'Antarctica/Casey', start: Date.parse('2018-03-10') },
+];
+
+test("every zone's clock changes give the slots that cron would", () => {
+  expect(changes.length).toBeGreaterThan(50);
+  const pattern = fc.record({
+    minutes: fc.subarray([0, 15, 30, 45], { minLength: 1 }),
+    hours: fc.subarray([0, 1, 2, 3, 4, 12, 22, 23], { minLength: 1 }),
+    isFixed: fc.boolean(),
+    isYearly: fc.boolean(),
+    lead: fc.nat(96),
+  });
+  for (const [seed, { timezone, start }] of changes.entries()) {
+    const property = fc.property(pattern, ({ minutes, hours, isFixed, isYearly, lead }) => {
+      const date = new Date(start);
+      const days = isYearly ? `${date.getUTCDate()} ${date.getUTCMonth() + 1}` : '* *';
+      const schedule = scheduleOf({ cron: `${isFixed ? minutes : '*/15'} ${hours} ${days} *`, timezone });
+      const matches = (time) =>
+        (!isFixed || minutes.includes(time.getUTCMinutes())) &&
+        hours.includes(time.getUTCHours()) &&
+        (!isYearly || time.getUTCDate() === date.getUTCDate());
+      const [from, to] = [start - day + lead * 15 * minute, start + 2 * day];
+      const expected = expectedSlots({ timezone, isFixed, matches, from, to });
+      expect(lastSlots(schedule, from, to, 1000)).toEqual(expected);
+      if (isYearly && lead < 40) expect(nextSlots(schedule, from - 300 * day, 1000, to)).toEqual(expected);
+    });
+    fc.assert(property, { seed, numRuns: 5 });
+  }
+});
+
+test.each([
+  ['30 23 * * *', 'America/Nuuk', '2027-03-27T12:00Z', ['03-28T01:00', '03-29T00:30']],
+  ['30 23 * * *', 'America/Nuuk', '2027-03-28T00:59:59.999Z', ['03-28T01:00', '03-29T00:30']],
+  ['@daily', 'America/Santiago', '2027-09-04T12:00Z', ['09-05T04:00', '09-06T03:00']],
+  ['30 2 * * *', 'Europe/Berlin', '2027-10-30T12:00Z', ['10-31T00:30', '11-01T01:30']],
+  ['30 2 * * *', 'Europe/Berlin', '2027-10-31T01:10Z', ['11-01T01:30', '11-02T01:30']],
+  ['@hourly', 'Europe/Berlin', '2027-10-30T23:30Z', ['10-31T00:00', '10-31T01:00', '10-31T02:00']],
+  ['0 9 13 * FRI', 'Asia/Kathmandu', '2027-01-07T00:00Z', ['01-08T03:15', '01-13T03:15']],
+])('"%s" in %s, from %s', (cron, timezone, from, times) => {
+  const slotsOf = (timing) => nextSlots(scheduleOf(timing), Date.parse(from), times.length);
+  const expected = times.map((time) => Date.parse(`2027-${time}Z`));
+  expect(slotsOf({ cron, timezone })).toEqual(expected);
+  expect(inZone(timezone, () => slotsOf({ cron }))).toEqual(expected);
 });
 
 test('however the looks fall around a clock change, each slot is due exactly once', () => {
-  const changes = Object.entries(zones).flatMap(([timezone, [, ...list]]) =>
-    list.map(([at]) => ({ timezone, from: Date.parse(at) - 3 * hour })),
-  );
   const timings = ['30 2 * * *', '0 0 * * *', '30 1,23 * * *', '*/20 * * * *', '15 */2 * * *']
     .map((cron) => ({ cron }))
     .concat({ every: '45m' });
-  const pause = fc.oneof(fc.integer({ min: 1, max: 2 * hour }), fc.constantFrom(1, 999, 30 * minute, hour));
+  const pause = fc.oneof(fc.integer({ min: 1, max: 6 * hour }), fc.constantFrom(1, 999, 30 * minute, hour));
   const property = fc.property(
     fc.constantFrom(...changes),
     fc.constantFrom(...timings),
     fc.array(pause, { minLength: 6, maxLength: 12 }),
-    ({ timezone, from }, timing, pauses) => {
+    ({ timezone, start: from }, timing, pauses) => {
       const schedule = scheduleOf({ ...timing, timezone });
       const fired = [];
       let now = from;

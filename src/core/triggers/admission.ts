@@ -3,6 +3,7 @@ import type { Key } from './ledger/keys.ts';
 import type { Ledger } from './ledger/ledger.ts';
 import type { Run, Status } from './ledger/run.ts';
 import type { State } from './ledger/state.ts';
+import { zoneOf } from './sources/zone.ts';
 
 /** Something that asks for a run. */
 export interface Occasion extends Pick<Run, 'cause' | 'slot' | 'retryOf' | 'owner'> {
@@ -11,17 +12,9 @@ export interface Occasion extends Pick<Run, 'cause' | 'slot' | 'retryOf' | 'owne
   key?: Key | undefined;
 }
 
-const clocks = new Map<string | undefined, Intl.DateTimeFormat>();
-
-function clockTime(moment: number, timeZone: string | undefined): string {
-  const clock = clocks.get(timeZone) ?? new Intl.DateTimeFormat('en-GB', { timeZone, timeStyle: 'short' });
-  clocks.set(timeZone, clock);
-  return clock.format(moment);
-}
-
 export function isQuiet({ quietHours, timezone }: Pick<Source, 'quietHours' | 'timezone'>, moment: number) {
   if (!quietHours) return false;
-  const time = clockTime(moment, timezone);
+  const time = new Date(moment + zoneOf(timezone)(moment)).toISOString().slice(11, 16);
   const [from, to] = [quietHours.from.padStart(5, '0'), quietHours.to.padStart(5, '0')];
   return from < to ? time >= from && time < to : time >= from || time < to;
 }

@@ -4,6 +4,7 @@ import { isObject, type JsonObject } from '../../json.ts';
 import { didYouMean } from '../../suggest.ts';
 import { parseDuration } from '../../time.ts';
 import { scheduleOf } from '../sources/schedule.ts';
+import { zoneOf } from '../sources/zone.ts';
 import checkShape from './triggers.schema.json?validator';
 
 export interface Problem {
@@ -100,10 +101,9 @@ function* kindProblems(item: JsonObject, at: string[], kinds: Record<string, Kin
   }
 }
 
-/** Asks croner, which keeps the costly formatter that it makes for the zone. */
 function isTimezone(timezone: string): boolean {
   try {
-    scheduleOf({ cron: '* * * * *', timezone })?.after(Date.now());
+    zoneOf(timezone);
     return true;
   } catch {
     return false;

@@ -1,28 +1,38 @@
 import { Cron } from 'croner';
 import { parseDuration } from '../../time.ts';
 import type { Timing } from '../config/types.ts';
+import { clockChange, isRepeated, type Zone, zoneOf } from './zone.ts';
 
-/** Slots are moments in milliseconds. Both functions leave out the moment that they are given. */
 export interface Schedule {
+  /** The first slot that is later than this moment. Both are in milliseconds. */
   after(moment: number): number | undefined;
-  before(moment: number): number | undefined;
 }
 
 /** Intervals count from the epoch, so every process finds the same slots and a restart shifts none. */
 const intervalSchedule = (ms: number): Schedule => ({
   after: (moment) => (Math.floor(moment / ms) + 1) * ms,
-  before: (moment) => (Math.ceil(moment / ms) - 1) * ms,
 });
 
-function cronSchedule(pattern: string, timezone: string | undefined): Schedule {
-  // With this rule "30 2,14 * * *" is a fixed time too, as it is for Vixie cron.
-  const options = { timezone, fixedTimeRule: 'no-wildcard', sloppyRanges: true } as const;
-  const cron = new Cron(pattern.trim(), options);
-  return {
-    after: (moment) => cron.nextRun(new Date(moment))?.getTime(),
-    // croner drops the milliseconds, which would hide a slot in the same second.
-    before: (moment) => cron.previousRuns(1, new Date(Math.ceil(moment / 1000) * 1000))[0]?.getTime(),
-  };
+/** croner only matches times of the wall clock. Given a zone, it drops a time in a gap that ends at midnight. */
+function cronSchedule(pattern: string, zone: Zone): Schedule {
+  const cron = new Cron(pattern, { utcOffset: 0, sloppyRanges: true });
+  const isFixed = pattern.toLowerCase() !== '@hourly' && !/^(\S+\s+)?\S*[*?/]/.test(pattern);
+
+  function after(moment: number): number | undefined {
+    for (let passed = moment, anchor = moment; ; ) {
+      const offset = zone(anchor);
+      const time = cron.nextRun(new Date(passed + offset))?.getTime();
+      if (time === undefined) return undefined;
+      const slot = time - offset;
+      const change = clockChange(zone, anchor, slot);
+      if (change !== undefined) {
+        if (isFixed && time < change + zone(change)) return change;
+        [passed, anchor] = [change - 1, change];
+      } else if (isFixed && isRepeated(zone, slot)) [passed, anchor] = [slot, slot];
+      else return slot;
+    }
+  }
+  return { after };
 }
 
 /** Checking a file parses its patterns, and using it need not do so again. */
@@ -31,7 +41,7 @@ const parsed = new Map<string, Schedule>();
 export function scheduleOf({ cron, every, timezone }: Timing): Schedule | undefined {
   if (!cron) return every ? intervalSchedule(parseDuration(every) as number) : undefined;
   const name = `${cron}\n${timezone}`;
-  const schedule = parsed.get(name) ?? cronSchedule(cron, timezone);
+  const schedule = parsed.get(name) ?? cronSchedule(cron.trim(), zoneOf(timezone));
   parsed.set(name, schedule);
   return schedule;
 }
@@ -42,11 +52,11 @@ export function describeTiming({ cron, every, timezone }: Timing): string {
   return every ? `every ${every}` : '';
 }
 
-export function nextSlots(schedule: Schedule, from: number, most: number): number[] {
+export function nextSlots(schedule: Schedule, from: number, most: number, to = Infinity): number[] {
   const slots: number[] = [];
   while (slots.length < most) {
     const slot = schedule.after(slots.at(-1) ?? from);
-    if (slot === undefined) break;
+    if (slot === undefined || slot > to) break;
     slots.push(slot);
   }
   return slots;
@@ -54,11 +64,8 @@ export function nextSlots(schedule: Schedule, from: number, most: number): numbe
 
 /** The latest slots after `from` and up to `to`, oldest first. */
 export function lastSlots(schedule: Schedule, from: number, to: number, most: number): number[] {
-  const slots: number[] = [];
-  while (slots.length < most) {
-    const slot = schedule.before(slots.at(-1) ?? to + 1);
-    if (slot === undefined || slot <= from) break;
-    slots.push(slot);
+  for (let span = 60_000; ; span *= 2) {
+    const slots = nextSlots(schedule, Math.max(from, to - span), Infinity, to);
+    if (slots.length >= most || to - span <= from) return slots.slice(-most);
   }
-  return slots.reverse();
 }
