@@ -83,10 +83,18 @@ describe('instances', () => {
     await see(rowOf(page, 'stale'), error.message);
 
     await press(page, 'Edit prod');
+    const hooks = page.getByLabel('Webhook base URL');
+    await hooks.fill(`${n8n.url}/hooks`);
+    await press(page, 'Save');
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    await page.reload();
+    await press(page, 'Edit prod');
     await page.getByLabel('URL', { exact: true }).fill(`${n8n.url}/moved`);
-    await see(page, 'A new URL needs the key again');
+    await see(page, 'A new URL needs the key again, and drops the webhook base URL');
+    expect(await hooks.inputValue()).toBe('');
     expect(await page.getByLabel('API key').evaluate((input) => input.validity.valueMissing)).toBe(true);
     await page.getByLabel('URL', { exact: true }).fill(n8n.url);
+    expect(await hooks.inputValue()).toBe(`${n8n.url}/hooks`);
     await page.getByLabel('Policy').selectOption('read-only');
     await press(page, 'Save');
     await see(rowOf(page, 'prod'), 'read-only');

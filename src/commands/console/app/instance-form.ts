@@ -43,16 +43,24 @@ export function openInstanceForm(
     inputmode: 'url',
     value: stored?.url,
     placeholder: 'https://n8n.example.com',
-    oninput: explainKey,
+    oninput: followUrl,
   });
+  const webhookUrl = input('webhookUrl', { placeholder: 'Only where it differs' });
+  let wasSameUrl: boolean | undefined;
 
-  function explainKey(): void {
+  /** What belongs to the old server must not follow a new URL, or runs would go on reaching that server. */
+  function followUrl(): void {
     const isSameUrl = url.value.trim().replace(/\/+$/, '') === stored?.url;
+    if (isSameUrl === wasSameUrl) return;
+    wasSameUrl = isSameUrl;
     key.required = !isSameUrl;
+    if (stored?.webhookUrl) webhookUrl.value = isSameUrl ? stored.webhookUrl : '';
+    const dropped = [stored?.headers && 'the extra headers', stored?.webhookUrl && 'the webhook base URL']
+      .filter(Boolean)
+      .join(' and ');
     if (!stored) show(keyHelp, 'Create one in n8n under Settings > n8n API.');
     else if (isSameUrl) show(keyHelp, `Leave it blank to keep ${stored.apiKey}.`);
-    else
-      show(keyHelp, `A new URL needs the key again${stored.headers ? ', and drops the extra headers' : ''}.`);
+    else show(keyHelp, `A new URL needs the key again${dropped && `, and drops ${dropped}`}.`);
   }
 
   async function save(event: Event): Promise<void> {
@@ -79,10 +87,7 @@ export function openInstanceForm(
     field('URL', url),
     field('API key', key, keyHelp),
     field('Description', input('description', { value: stored?.description, placeholder: 'Optional' })),
-    field(
-      'Webhook base URL',
-      input('webhookUrl', { value: stored?.webhookUrl, placeholder: 'Only where it differs' }),
-    ),
+    field('Webhook base URL', webhookUrl),
     field('Policy', h('select', { name: 'policy' }, options(policies, stored?.policy))),
     problems,
     h(
@@ -92,7 +97,7 @@ export function openInstanceForm(
       h('button', { class: 'primary' }, stored ? 'Save' : 'Add'),
     ),
   );
-  explainKey();
+  followUrl();
   body.append(form);
   form.querySelector('input')?.focus();
 }
