@@ -7,6 +7,8 @@ import { parseAllDocuments } from 'yaml';
 import { loadConfig } from '../../src/core/triggers/config/load.ts';
 import { problemsOf } from '../../src/core/triggers/config/rules.ts';
 import { masksFor } from '../../src/core/triggers/config/secrets.ts';
+import { warningsOf } from '../../src/core/triggers/config/warnings.ts';
+import { scan } from '../../src/core/triggers/sources/listing.ts';
 import { createUser } from '../support/cli.ts';
 import { createHub, hook, procedure, receiver, token } from './hub.ts';
 
@@ -132,4 +134,67 @@ test('exports start this n8nctl on this file, and hold no token', async () => {
   expect(systemd).toContain('100%% home');
   const kinds = parseAllDocuments(kubernetes).map((document) => document.toJS().kind);
   expect(kinds).toEqual(['PersistentVolumeClaim', 'Deployment', 'Service']);
+});
+
+test('exports keep the instance and the time zone, and a line that cron would refuse is not printed', async () => {
+  const { user } = createHub({ sources: [] }, { N8N_URL: 'https://n8n.invalid', N8N_API_KEY: token });
+  const exported = (to, env) =>
+    user.run(['trigger', 'export', '--config', 'triggers.yaml', '--to', to], { env });
+  const [pair, alias, zone, long] = await Promise.all([
+    exported('crontab', { PATH: '/bin:'.repeat(300) }),
+    exported('systemd', { N8NCTL_INSTANCE: 'staging' }),
+    exported('kubernetes', { TZ: 'America/St_Johns' }),
+    exported('crontab', { PATH: '/long'.repeat(200) }),
+  ]);
+  expect(pair.stdout).toMatch(/Set N8N_API_KEY .*\n.* N8N_URL=https:..n8n.invalid /);
+  expect(pair.stdout).not.toContain(token);
+  expect(alias.stdout).toContain('Environment="N8NCTL_INSTANCE=staging"');
+  expect(zone.stdout).toMatch(/name: TZ\s+value: America.St_Johns/);
+  expect(long).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('998 bytes') });
+});
+
+test('the locale and the zone of the process move no named zone, quiet hour or recorded time', async () => {
+  const clock = (hours) => new Date(Date.now() + hours * 3_600_000).toISOString().slice(11, 16);
+  const quiet = { timezone: 'UTC', quietHours: { from: clock(-1), to: clock(1) } };
+  const timing = { cron: '30 23 * * FRI,SAT', timezone: 'America/Nuuk' };
+  const { user } = createHub({ sources: [procedure('a', 'true', timing), procedure('q', 'true', quiet)] });
+  const started = Date.now();
+  const settings = [
+    { LC_ALL: 'ar_EG.UTF-8', TZ: 'Asia/Kathmandu' },
+    { LC_ALL: 'tr_TR.UTF-8', TZ: 'Pacific/Kiritimati' },
+  ];
+  for (const env of settings) {
+    const trigger = (...args) => user.run(['trigger', ...args, '--config=triggers.yaml', '-ojson'], { env });
+    const [next, run] = await Promise.all([
+      trigger('next', 'a', '--from', '2027-03-26T00:00Z', '--count', '2'),
+      trigger('run', 'q'),
+    ]);
+    expect(next.json).toEqual(['2027-03-27T01:30:00.000Z', '2027-03-28T01:00:00.000Z']);
+    expect(run.json.reason).toContain('quiet hours');
+    expect(Date.parse(run.json.startedAt)).toSatisfy((moment) => moment >= started && moment <= Date.now());
+  }
+});
+
+test('a watch ignores a name however its accents are encoded, and a pattern with a slash is warned of', async () => {
+  const watch = { id: 'w', kind: 'watch', path: 'in', ignore: ['Entwürfe', 'e\u0301té*', 'build/'], sink };
+  const hub = createHub({ sources: [watch] });
+  for (const name of ['Entwu\u0308rfe/a', 'été 1', 'kept']) hub.user.write(`in/${name}`, '');
+  const config = await loadConfig({ file: hub.path('triggers.yaml') });
+  expect(JSON.parse(scan(config.sources.get('w'), config).text).files).toEqual([
+    ['/kept', expect.any(String)],
+  ]);
+  expect(warningsOf(config, {})).toMatchObject([{ message: expect.stringContaining('"build/"') }]);
+});
+
+test.each([
+  ['CR', (text) => text.replaceAll('\n', '\r')],
+  ['CRLF and a BOM', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
+  ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
+])('a file saved with %s gives the same command, and the same line for a mistake', async (_, saved) => {
+  const { user, path } = createHub('');
+  const load = (text) => loadConfig({ file: path(user.write('mes tâches.yaml', saved(text))) });
+  const text =
+    '# Mine\nsources:\n  - id: a\n    kind: procedure\n    command: |\n      echo é\n      echo 二\n';
+  expect((await load(text)).sources.get('a').sink.command).toBe('echo é\necho 二\n');
+  await expect(load(`${text}    evry: 1h\n`)).rejects.toThrow('.yaml:8: ');
 });

@@ -47,6 +47,10 @@ test('the listener accepts only what is authentic, well-formed and new', async (
   expect(sink.events.map(({ runId }) => runId).sort()).toEqual(accepted.sort());
   expect(sink.requests.some(({ text }) => text.includes('{"id":12345678901234567891}'))).toBe(true);
 
+  // Two events about one order may share its id, so the second is not thrown away.
+  const repeat = await hub.json('retry', answers.find(({ status }) => status === 'deduped').runId);
+  expect(sink.events.at(-1)).toMatchObject({ runId: repeat.id, payload: { id: 'e1' } });
+
   const others = ['/hook/ci', '/', '/state', '/run/ci', '/health'].map((path) => fetch(daemon.url + path));
   expect((await Promise.all(others)).map(({ status }) => status)).toEqual([405, 404, 404, 404, 200]);
   const { code, stderr } = await daemon.stop();

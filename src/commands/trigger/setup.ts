@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { delimiter, resolve } from 'node:path';
 import { defineHandler } from '../../core/command.ts';
 import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
 import { readAsset } from '../../core/installation.ts';
+import { normaliseUrl } from '../../core/instances/instance.ts';
 import { writePrivateFile } from '../../core/store/atomic.ts';
 import { count, shellWord } from '../../core/text.ts';
 import { type Finding, loadConfig, locate } from '../../core/triggers/config/load.ts';
@@ -73,8 +74,14 @@ interface ExportInput {
 export const exportTo = defineHandler({
   async run({ to, listen, image, config: named }: ExportInput, ctx) {
     const config = await loadConfig(placeOf(named, ctx));
-    const { N8NCTL_HOME: home } = ctx.env;
-    const env = { ...ctx.env, N8NCTL_HOME: home && resolve(ctx.cwd, home) };
+    const { N8NCTL_HOME: home, N8N_URL: url } = ctx.env;
+    const env = {
+      ...ctx.env,
+      N8NCTL_HOME: home && resolve(ctx.cwd, home),
+      N8NCTL_INSTANCE: ctx.options.instance ?? ctx.env.N8NCTL_INSTANCE,
+      N8N_URL: url && normaliseUrl(url, 'N8N_URL'),
+      PATH: [...new Set(ctx.env.PATH?.split(delimiter))].join(delimiter),
+    };
     return { to, text: exporters[to]({ config, env, address: parseAddress(listen), image }) };
   },
   view: ({ text }) => text,

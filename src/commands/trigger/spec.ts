@@ -145,7 +145,7 @@ export const commands = [
   }),
   defineCommand({
     path: ['trigger', 'retry'],
-    summary: 'Fire a failed, interrupted or skipped run again, with its payload',
+    summary: 'Fire a failed, interrupted, skipped or deduped run again, with its payload',
     examples: ['trigger retry 42-9f3ac21'],
     effect: 'write',
     toolset: 'triggers',

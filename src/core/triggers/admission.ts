@@ -44,17 +44,17 @@ export function fullBecause(state: State, config: Config): string | undefined {
   return waiting >= config.queueLimit ? `The queue is full, at ${config.queueLimit} runs.` : undefined;
 }
 
-function newRun(state: State, source: Source, occasion: Occasion, status: Status, reason?: string): Run {
-  const { cause, slot, retryOf } = occasion;
-  const id = `${state.lastSerial + 1}-${(0x1000000 + Math.floor(Math.random() * 0xf000000)).toString(16)}`;
-  const owner = status === 'queued' ? occasion.owner : undefined;
-  return { id, source: source.id, status, cause, queuedAt: Date.now(), slot, retryOf, owner, reason };
-}
-
-/** Records the occasion as a queued run or, given a reason, as a skipped one. Only inside a transaction. */
-export function admit(ledger: Ledger, source: Source, occasion: Occasion, reason: string | undefined): Run {
-  const { payload, key } = occasion;
-  const run = newRun(ledger.state, source, occasion, reason ? 'skipped' : 'queued', reason);
+/** Records the occasion as a queued run or, given a reason, as one that never starts. Only inside a transaction. */
+export function admit(
+  ledger: Ledger,
+  source: Source,
+  { cause, slot, retryOf, owner, payload, key }: Occasion,
+  reason: string | undefined,
+  status: Status = reason ? 'skipped' : 'queued',
+): Run {
+  const id = `${ledger.state.lastSerial + 1}-${(0x1000000 + Math.floor(Math.random() * 0xf000000)).toString(16)}`;
+  const run: Run = { id, source: source.id, status, cause, queuedAt: Date.now(), slot, retryOf, reason };
+  if (!reason) run.owner = owner;
   ledger.record({ run, payload, key: reason ? undefined : key });
   return run;
 }
@@ -62,13 +62,14 @@ export function admit(ledger: Ledger, source: Source, occasion: Occasion, reason
 /** Undefined where the queue is full: the sender still has the delivery, so nothing is recorded. */
 export function admitDelivery(ledger: Ledger, config: Config, source: Source, occasion: Occasion) {
   const { state } = ledger;
-  const now = Date.now();
-  if (occasion.key && state.keys.has(occasion.key[0])) {
-    const reason = 'A delivery with the same id was accepted a moment ago.';
-    const run = newRun(state, source, occasion, 'deduped', reason);
-    ledger.record({ run });
-    return run;
-  }
-  const reason = skippedBecause(ledger, source, now);
+  if (occasion.key && state.keys.has(occasion.key[0]))
+    return admit(
+      ledger,
+      source,
+      occasion,
+      'A delivery with the same id was accepted a moment ago.',
+      'deduped',
+    );
+  const reason = skippedBecause(ledger, source, Date.now());
   return !reason && fullBecause(state, config) ? undefined : admit(ledger, source, occasion, reason);
 }

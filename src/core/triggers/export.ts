@@ -5,55 +5,78 @@ import type { Env } from '../surroundings.ts';
 import { shellWord } from '../text.ts';
 import { secretVariables } from './config/secrets.ts';
 import type { Config } from './config/types.ts';
-import type { Address } from './sources/listener.ts';
+import { type Address, formatAddress } from './sources/listener.ts';
 
 export interface Target {
   config: Config;
-  /** The variables that tell n8nctl where its folders, its programs and its time zone are. */
+  /** The variables that tell n8nctl where its folders, programs, time zone and instance are. */
   env: Env;
   address: Address;
   image: string;
 }
+
+/** Debian's cron refuses a longer command. */
+const longestCronCommand = 998;
 
 const enabledSources = ({ sources }: Config) => [...sources.values()].filter((source) => source.enabled);
 const secretsNeeded = (config: Config) => [...new Set(enabledSources(config).flatMap(secretVariables))];
 const hasWebhook = (config: Config) => enabledSources(config).some(({ kind }) => kind === 'webhook');
 const comments = (...lines: (string | false)[]) => lines.flatMap((line) => (line ? `# ${line}` : []));
 
+/** What is left to the user, since it is secret. */
+const variablesNeeded = ({ config, env }: Target) => [
+  ...secretsNeeded(config),
+  ...(env.N8N_URL && !env.N8NCTL_INSTANCE ? ['N8N_API_KEY'] : []),
+];
+
+/** A sink that names no instance must reach the same one as it does here, and never fall back on the default. */
 function assignments(env: Env): [name: string, value: string][] {
-  const names = ['PATH', 'TZ', 'N8NCTL_HOME', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME'];
+  const instance = env.N8NCTL_INSTANCE ? 'N8NCTL_INSTANCE' : 'N8N_URL';
+  const names = ['PATH', 'TZ', 'N8NCTL_HOME', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', instance];
   return names.flatMap((name) => (env[name] ? [[name, env[name]] as [string, string]] : []));
 }
 
-function crontab({ config, env }: Target): string {
+function crontab(target: Target): string {
+  const { config, env } = target;
   const words = [...ownCommand(), 'trigger', 'run', '--config', config.file].map(shellWord);
-  const line = [...assignments(env).map(([name, value]) => `${name}=${shellWord(value)}`), ...words].join(
-    ' ',
-  );
-  if (/[\r\n]/.test(line))
+  const settings = assignments(env).map(([name, value]) => `${name}=${shellWord(value)}`);
+  // cron reads % as a line break. Outside the quotes, the backslash is harmless to a cron that does not.
+  const command = [...settings, ...words, '>/dev/null'].join(' ').replaceAll('%', "'\\%'");
+  if (/[\r\n]/.test(command))
     throw new CliError('usage', 'A path holds a line break, which a crontab cannot.', 'Rename the folder.');
-  const secrets = secretsNeeded(config);
+  if (Buffer.byteLength(command) > longestCronCommand) {
+    const message = `With your PATH, the line is longer than the ${longestCronCommand} bytes that cron takes.`;
+    throw new CliError('usage', message, 'Export it with a PATH of only the folders that your sources need.');
+  }
+  const secrets = variablesNeeded(target);
   return [
     ...comments(
       'Fires the n8nctl triggers that are due. Add it with `crontab -e`.',
       hasWebhook(config) && 'Webhooks need `n8nctl trigger serve` as well.',
-      secrets.length > 0 && `The sources read these variables: ${secrets.join(', ')}.`,
+      secrets.length > 0 && `Set ${secrets.join(', ')} above this line, as NAME=value.`,
     ),
-    // cron reads % as a line break. Outside the quotes, the backslash is harmless to a cron that does not.
-    `* * * * * ${line.replaceAll('%', "'\\%'")} >/dev/null`,
+    `* * * * * ${command}`,
   ].join('\n');
 }
 
-function systemd({ config, env, address: { host, port } }: Target): string {
+function systemd(target: Target): string {
+  const { config, env, address } = target;
   const quoted = (word: string) => JSON.stringify(word.replaceAll('%', '%%'));
-  const listen = `${host.includes(':') ? `[${host}]` : host}:${port}`;
-  const words = [...ownCommand(), 'trigger', 'serve', '--config', config.file, '--listen', listen];
-  const secrets = secretsNeeded(config);
+  const words = [
+    ...ownCommand(),
+    'trigger',
+    'serve',
+    '--config',
+    config.file,
+    '--listen',
+    formatAddress(address),
+  ];
+  const secrets = variablesNeeded(target);
   return [
     ...comments(
       'Save as ~/.config/systemd/user/n8nctl-triggers.service, then run:',
       '  systemctl --user enable --now n8nctl-triggers && loginctl enable-linger',
-      secrets.length > 0 && `Set ${secrets.join(', ')} in the EnvironmentFile.`,
+      secrets.length > 0 && `Set ${secrets.join(', ')} in ~/.config/n8nctl/triggers.env, as NAME=value.`,
     ),
     '[Unit]',
     'Description=n8nctl trigger hub',
@@ -82,7 +105,11 @@ function kubernetes({ config, address: { port }, image }: Target): string {
     name: 'n8nctl',
     image,
     command: ['n8nctl', 'trigger', ...verb, '--config', '/etc/n8nctl/triggers.yaml'],
-    env: [{ name: 'N8NCTL_HOME', value: '/var/lib/n8nctl' }],
+    env: [
+      { name: 'N8NCTL_HOME', value: '/var/lib/n8nctl' },
+      // A container is in UTC, which would move the sources that name no zone.
+      { name: 'TZ', value: new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC' },
+    ],
     envFrom: [{ secretRef: { name: `${name}-env`, optional: true } }],
     volumeMounts: [
       { name: 'config', mountPath: '/etc/n8nctl', readOnly: true },

@@ -29,7 +29,7 @@ const editorFiles = ['*.swp', '*.swx', '*~', '.#*', '#*#', '.DS_Store', '*.part'
 
 function readText(file: string): string {
   try {
-    return decodeText(readFileSync(file), file);
+    return decodeText(readFileSync(file), file).replace(/\r\n?/g, '\n');
   } catch (error) {
     if (systemCode(error) !== 'ENOENT') throw fileError(error, `read ${file}`);
     const hint = 'Write one with `n8nctl trigger init`, or name another with --config.';

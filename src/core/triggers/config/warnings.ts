@@ -16,7 +16,14 @@ function* warningsFor(source: Source, env: Env): Generator<Omit<Problem, 'at'>> 
     if (isProgram(sink) && !existsSync(sink.cwd))
       yield { message: `runs in ${sink.cwd}, which does not exist`, suggestion: 'Create it, or change cwd.' };
   }
-  if (source.kind === 'watch' && !existsSync(source.path)) {
+  if (source.kind !== 'watch') return;
+  for (const pattern of source.ignore.filter((name) => name.includes('/'))) {
+    yield {
+      message: `ignores "${pattern}", which no name can match`,
+      suggestion: 'Give the name of a file or folder without a slash, such as build or *.log.',
+    };
+  }
+  if (!existsSync(source.path)) {
     yield {
       message: `watches ${source.path}, which does not exist`,
       suggestion: 'Check the path. The source fires when it appears.',

@@ -33,6 +33,9 @@ export function parseAddress(text: string): Address {
   );
 }
 
+export const formatAddress = ({ host, port }: Address): string =>
+  `${host.includes(':') ? `[${host}]` : host}:${port}`;
+
 const refusals = {
   400: ['bad_body', 'The body must be JSON in UTF-8.'],
   401: ['unauthorized', 'The token or signature is missing or wrong.'],
@@ -127,7 +130,7 @@ export async function startListener({ host, port }: Address, hub: Hub) {
   );
 
   return {
-    url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url: `http://${formatAddress({ host, port: (server.address() as AddressInfo).port })}`,
     /** Requests that have arrived are still answered. */
     async close(): Promise<void> {
       const sweep = setInterval(() => server.closeIdleConnections(), 50);

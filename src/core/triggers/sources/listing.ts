@@ -27,11 +27,16 @@ interface Listing {
 }
 
 export function ignoreTest(source: WatchSource, config: Config): (path: string) => boolean {
-  const globs = source.ignore.map((glob) => glob.replace(/[^\w*]/g, '\\$&').replaceAll('*', '.*'));
+  const globs = source.ignore.map((glob) =>
+    glob
+      .normalize()
+      .replace(/[^\w*]/g, '\\$&')
+      .replaceAll('*', '.*'),
+  );
   const names = new RegExp(`^(?:${globs.join('|')})$`);
   return (path) =>
     path !== source.path &&
-    (path === config.stateDir || path === config.ownFolder || names.test(basename(path)));
+    (path === config.stateDir || path === config.ownFolder || names.test(basename(path).normalize()));
 }
 
 export function scan(source: WatchSource, config: Config): Scan {
