@@ -1,3 +1,4 @@
+import type { Tags } from 'yaml';
 import { CliError, messageOf } from './errors.ts';
 import { nestsDeeperThan } from './json.ts';
 
@@ -21,10 +22,15 @@ const tooDeep = (name: string) =>
 export const isYaml = (name: string, text: string): boolean =>
   /\.ya?ml$/i.test(name) || !(/\.json$/i.test(name) || /^\s*[[{]/.test(text));
 
+interface YamlOptions {
+  /** Keeps `01234` and `1.10` as they were typed, for a caller that knows which values are numbers. */
+  numbersAsText?: boolean;
+}
+
 /** Parses JSON or YAML, told apart by the name's ending or else by the first character. */
-export async function parseDocument(text: string, name: string): Promise<unknown> {
+export async function parseDocument(text: string, name: string, options: YamlOptions = {}): Promise<unknown> {
   if (!/\S/.test(text)) throw unreadable(name, 'is empty', 'Check what was meant to fill it.');
-  return isYaml(name, text) ? parseYaml(text, name) : parseJson(text, name);
+  return isYaml(name, text) ? parseYaml(text, name, options) : parseJson(text, name);
 }
 
 export async function parseJson(text: string, name: string): Promise<unknown> {
@@ -57,12 +63,16 @@ async function jsonSyntaxError(text: string, name: string): Promise<CliError> {
   return unreadable(name, 'is not valid JSON', 'Look for a no-break space or another invisible character.');
 }
 
-async function parseYaml(text: string, name: string): Promise<unknown> {
+const withoutNumbers = (tags: Tags): Tags =>
+  tags.filter((tag) => typeof tag === 'string' || !/:(int|float)$/.test(tag.tag));
+
+async function parseYaml(text: string, name: string, { numbersAsText }: YamlOptions): Promise<unknown> {
   const { parse, LineCounter, YAMLParseError } = await import('yaml');
   const lineCounter = new LineCounter();
   let value: unknown;
   try {
-    value = parse(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'error' });
+    const customTags = numbersAsText ? withoutNumbers : null;
+    value = parse(text, { lineCounter, customTags, prettyErrors: false, merge: true, logLevel: 'error' });
   } catch (error) {
     const line = error instanceof YAMLParseError ? lineCounter.linePos(error.pos[0]).line : undefined;
     const cause = `is not valid YAML${line ? ` at line ${line}` : ''}: ${messageOf(error)}`;

@@ -44,6 +44,8 @@ export interface Operation extends ApiRequest {
   secret?: true;
   /** The reply comes only when a run has ended, so other writes do not wait for it. */
   slow?: true;
+  /** Called once the request is on its way, for work that can fill the wait. Must not throw. */
+  onSent?: (() => void) | undefined;
 }
 
 export interface ListOptions {
@@ -155,6 +157,7 @@ export class N8n {
         { code: 'outcome_unknown' },
       );
     const wasCancelled = this.caller.signal.aborted;
+    if (operation.onSent) setImmediate(operation.onSent);
     const reply = await this.sendToApi(operation).catch((error) => {
       if (error instanceof TransportError && error.sent) throw unknown(error.message);
       if (isError(error, 'cancelled') && !wasCancelled) {
