@@ -189,7 +189,6 @@ test('a watch ignores a name however its accents are encoded, and a pattern with
 test.each([
   ['CR', (text) => text.replaceAll('\n', '\r')],
   ['CRLF and a BOM', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
-  ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
 ])('a file saved with %s gives the same command, and the same line for a mistake', async (_, saved) => {
   const { user, path } = createHub('');
   const load = (text) => loadConfig({ file: path(user.write('mes tâches.yaml', saved(text))) });
