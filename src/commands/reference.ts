@@ -20,7 +20,7 @@ function table(head: string[], rows: string[][]): string | undefined {
 const fieldTable = (fields: Fields) =>
   table(
     ['Argument or flag', 'Meaning'],
-    Object.entries(fields).map(([key, field]) => [`\`${termOf(key, field)}\``, meaningOf(field)]),
+    Object.entries(fields).map(([key, field]) => [`\`${termOf(key, field)}\``, meaningOf(key, field)]),
   );
 
 function section(spec: Spec): string {

@@ -25,6 +25,8 @@ export interface Field {
   help: string;
   required?: true;
   positional?: true;
+  /** A positional that may also be given as its flag. */
+  orFlag?: true;
   short?: string;
   /** Another long spelling of the flag, without its dashes. */
   alias?: string;

@@ -95,9 +95,16 @@ test.each([
   [['wf', 'list', '--limit', 'ten'], 'whole number'],
   [['wf', 'list', '--timeout', '30'], 'with a unit'],
   [['wf', 'list', '--name'], '--name needs a value'],
+  [['wf', 'clone', 'a1', '--name', '--dry-run'], '--name needs a value'],
+  [['wf', 'clone', 'a1', '--name', '--instance=test'], '--name needs a value'],
 ])('%j is bad usage, told as JSON on request', async (args, words) => {
   const { code, stdout, error } = await createUser().run(['-o', 'json', ...args]);
   expect([code, stdout, `${error.message} ${error.hint}`]).toEqual([2, '', expect.stringContaining(words)]);
+});
+
+test('a value that looks like a flag can be joined to its flag', async () => {
+  const { list } = await listing([workflow('a1', 'try --dry-run'), workflow('b2', 'other')]);
+  expect(await list('--name=--dry-run', '-o', 'id')).toBe('a1\n');
 });
 
 test('help is there at each level, with examples', async () => {

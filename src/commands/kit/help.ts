@@ -28,8 +28,9 @@ export function termOf(key: string, field: Field): string {
   return `${field.short ? `-${field.short}, ` : ''}${flagName(key, field)}${field.type === 'boolean' ? '' : ` ${value}`}`;
 }
 
-export function meaningOf(field: Field): string {
+export function meaningOf(key: string, field: Field): string {
   const notes = [
+    field.orFlag && `or ${flagName(key, field)}`,
     field.choices?.join(', '),
     field.default !== undefined && field.type !== 'boolean' && `default: ${field.default}`,
     field.type === 'list' && !field.positional && 'repeatable',
@@ -58,7 +59,7 @@ const fieldEntries = (fields: Fields, positional: boolean): Entry[] =>
     .filter(([, field]) => Boolean(field.positional) === positional)
     .map(([key, field]) => [
       (positional || field.short ? '' : '    ') + termOf(key, field),
-      meaningOf(field),
+      meaningOf(key, field),
     ]);
 
 const commandEntries = (specs: Spec[]): Entry[] =>

@@ -19,6 +19,8 @@ export interface ParsedArguments {
   /** Words that belong to no field. */
   unknownFlags: string[];
   extraWords: string[];
+  /** A flag that took another flag for its value, as `--name $UNSET --dry-run` does. */
+  starvedFlag: string | undefined;
 }
 
 function optionFor(key: string, field: Field): Option {
@@ -28,7 +30,16 @@ function optionFor(key: string, field: Field): Option {
   return option;
 }
 
-const flagsOf = (fields: Fields) => Object.entries(fields).filter(([, field]) => !field.positional);
+const flagsOf = (fields: Fields) =>
+  Object.entries(fields).filter(([, field]) => !field.positional || field.orFlag);
+
+function findStarvedFlag(options: readonly Option[], argv: readonly string[]): string | undefined {
+  const optionOf = (word = '') => options.find(({ long, short }) => word === long || word === short);
+  const end = argv.indexOf('--');
+  return argv
+    .slice(0, end < 0 ? undefined : end)
+    .find((word, index) => optionOf(word)?.required && optionOf(argv[index + 1]?.replace(/=.*/s, '')));
+}
 
 /** Parses what follows a command's name; without a spec, global flags alone. */
 export function parseArguments(spec: Spec | undefined, argv: readonly string[]): ParsedArguments {
@@ -60,10 +71,16 @@ export function parseArguments(spec: Spec | undefined, argv: readonly string[]):
   const valuesOf = (own: Fields) => Object.fromEntries(flagsOf(own).map(([key]) => [key, values[key]]));
   const input = valuesOf(fields);
   for (const [key, field] of Object.entries(fields)) {
-    if (field.positional && words.length > 0)
+    if (field.positional && input[key] === undefined && words.length > 0)
       input[key] = field.type === 'list' ? words.splice(0) : words.shift();
   }
-  return { globals: valuesOf(globalFields), input, unknownFlags, extraWords: words };
+  return {
+    globals: valuesOf(globalFields),
+    input,
+    unknownFlags,
+    extraWords: words,
+    starvedFlag: findStarvedFlag(command.options, argv),
+  };
 }
 
 export const helpHint = (spec: Spec | undefined): string =>
@@ -72,8 +89,12 @@ export const helpHint = (spec: Spec | undefined): string =>
 /** Neither a flag's value nor a stray word is repeated: it may be a key typed in the wrong place. */
 export function refuseStrayWords(
   spec: Spec | undefined,
-  { unknownFlags, extraWords }: ParsedArguments,
+  { unknownFlags, extraWords, starvedFlag }: ParsedArguments,
 ): void {
+  if (starvedFlag) {
+    const hint = `If the next word is meant as its value, join the two with "=". ${helpHint(spec)}`;
+    throw new CliError('usage', `${starvedFlag} needs a value.`, hint);
+  }
   const flag = unknownFlags[0]?.replace(/=.*/s, '').replace(/^(-[^-]).+/s, '$1');
   if (flag !== undefined) {
     const known = flagsOf({ ...globalFields, ...spec?.input }).map(([key, field]) => flagName(key, field));

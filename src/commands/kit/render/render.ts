@@ -165,7 +165,8 @@ function tableWriter({ live, presenter, out, ui }: Rendering): ListWriter {
     batch(rows, columns) {
       if (live) {
         if (liveLine) return `${rows.map(liveLine).join('\n')}\n`;
-        const { text, line } = layOut(rows, columns, out.screen);
+        // Later rows may be wider than the first, so none is cut.
+        const { text, line } = layOut(rows, columns, { ...out.screen, width: Number.POSITIVE_INFINITY });
         liveLine = line;
         return `${text}\n`;
       }

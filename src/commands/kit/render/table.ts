@@ -52,11 +52,11 @@ export function layOut<Row>(rows: readonly Row[], typedColumns: readonly Column<
   });
   fit(widths, columns, screen.width);
 
-  const draw = (texts: string[], paint: (text: string, column: Column) => string, cut: boolean) =>
+  const draw = (texts: string[], paint: (text: string, column: Column) => string) =>
     texts
       .map((text, index) => {
         const width = widths[index] as number;
-        const shown = cut ? cutTo(text, width) : text;
+        const shown = mayCut ? cutTo(text, width) : text;
         const padding = ' '.repeat(Math.max(width - widthOf(shown), 0));
         return (shown && paint(shown, columns[index] as Column)) + padding;
       })
@@ -64,11 +64,8 @@ export function layOut<Row>(rows: readonly Row[], typedColumns: readonly Column<
       .trimEnd();
   const paintCell = (text: string, column: Column) => column.paint?.(text, screen) ?? text;
 
-  const lines = [
-    draw(headers, screen.color.dim, mayCut),
-    ...cells.map((texts) => draw(texts, paintCell, mayCut)),
-  ];
-  return { text: lines.join('\n'), line: (row: Row) => draw(textsOf(row), paintCell, false) };
+  const lines = [draw(headers, screen.color.dim), ...cells.map((texts) => draw(texts, paintCell))];
+  return { text: lines.join('\n'), line: (row: Row) => draw(textsOf(row), paintCell) };
 }
 
 /** A borderless table of any length, cut to fit a terminal. */
