@@ -46,6 +46,16 @@ describe('parameters', () => {
     expect(finding.suggestion).toContain('sendBody=true and contentType=json and specifyBody=json');
   });
 
+  test.each([
+    [{}, ['error required-parameter']],
+    [{ name: 'my tool' }, ['error invalid-value']],
+    [{ name: '2nd' }, ['error invalid-value']],
+    [{ name: 'my_tool2' }, []],
+  ])('name a tool as n8n demands: %j', (parameters, expected) => {
+    const tool = node('Tool', '@n8n/n8n-nodes-langchain.toolCode', 1.1, parameters);
+    expect(verdicts(agent(model(), [tool, 'ai_tool']))).toEqual(expected);
+  });
+
   test('get a guess for a slip', () => {
     const [finding] = findings(step('httpRequest', 4.2, { url: 'http://a', method: 'PSOT' }));
     expect(finding).toMatchObject({

@@ -1,5 +1,5 @@
 import { matches } from './conditions.ts';
-import { type Conditional, type Conditions, defaultOf, type Parameter } from './types.ts';
+import { type Conditional, type Conditions, defaultOf, isToolName, type Parameter } from './types.ts';
 
 /** One display condition on another parameter. */
 export interface Test {
@@ -67,7 +67,7 @@ export class Definitions {
         entry = { name, position, parameters: [parameter], isPrepared: false, tests: undefined };
         this.entries.set(name, entry);
       }
-      const isDemanded = parameter.required || parameter.leastItems;
+      const isDemanded = parameter.required || parameter.leastItems || isToolName(parameter);
       if (isDemanded && !this.demanded.includes(entry)) this.demanded.push(entry);
     });
   }

@@ -120,3 +120,6 @@ export const versionsOf = ({ variants }: NodeType): number[] =>
 
 export const variantOf = ({ variants }: NodeType, version: number | undefined): Variant | undefined =>
   variants.find(({ versions }) => versions.includes(version as number));
+
+/** n8n demands letters, digits and "_" here, so the name is required although it is not marked so. */
+export const isToolName = ({ validateType }: Parameter): boolean => validateType === 'string-alphanumeric';

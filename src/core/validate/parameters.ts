@@ -2,7 +2,7 @@ import { isObject } from '../json.ts';
 import { conditionText } from '../nodes/conditions.ts';
 import type { Entry } from '../nodes/definitions.ts';
 import { isExpression, type Scope } from '../nodes/scope.ts';
-import { defaultOf, type Parameter } from '../nodes/types.ts';
+import { defaultOf, isToolName, type Parameter } from '../nodes/types.ts';
 import { didYouMean } from '../suggest.ts';
 import { count } from '../text.ts';
 import { cronFault } from './cron.ts';
@@ -32,7 +32,7 @@ function shortfall(parameter: Parameter, value: unknown, isTopLevel: boolean): s
     const short = Object.keys(groups).find((group) => sizeOf(group) < leastItems);
     if (short !== undefined) return `needs at least ${count(leastItems, 'item')} in "${short}"`;
   }
-  if (!required) return undefined;
+  if (!required && !isToolName(parameter)) return undefined;
   const isLacking =
     many === undefined
       ? isEmpty(parameter, value)

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { isObject, type JsonObject, tryParseJson } from '../json.ts';
 import { isExpression } from '../nodes/scope.ts';
-import type { Parameter } from '../nodes/types.ts';
+import { isToolName, type Parameter } from '../nodes/types.ts';
 import { didYouMean } from '../suggest.ts';
 import { shorten, someOf } from '../text.ts';
 import { error, type Path, type Problem, pathText, warning } from './rules.ts';
@@ -10,7 +10,7 @@ import { sameApartFromCase } from './slips.ts';
 // What one literal value may be. Below the top level, nodes read their values in too many ways to be sure
 // that a wrong one fails, so those are warnings.
 
-export const isLocator = ({ type }: Parameter): boolean =>
+const isLocator = ({ type }: Parameter): boolean =>
   type === 'resourceLocator' || type === 'workflowSelector' || type === 'agentSelector';
 
 /** As n8n decides it, which it does for some types only. */
@@ -129,11 +129,7 @@ export function valueProblem(value: unknown, definitions: Parameter[], path: Pat
 
   switch (parameter.type) {
     case undefined:
-      if (
-        parameter.validateType === 'string-alphanumeric' &&
-        typeof value === 'string' &&
-        !/^[a-z_]\w*$/i.test(value)
-      ) {
+      if (isToolName(parameter) && typeof value === 'string' && /^\d|\W/.test(value)) {
         const message = `${pathText(path)} may hold only letters, digits and "_", and no digit first.`;
         return error('invalid-value', message, 'Take out the spaces and other characters.');
       }
