@@ -68,7 +68,7 @@ export type InputOf<F extends Fields> = {
 
 export type RawInput = Readonly<Record<string, unknown>>;
 
-/** A stream is gathered into an array before it reaches a view. */
+/** A stream is gathered into an array before it reaches a view; a live one comes as arrays of one. */
 type Gathered<Out, Result = Awaited<Out>> = Result extends AsyncIterable<infer Item> ? Item[] : Result;
 type Row<Out, Result = Gathered<Out>> = Result extends readonly (infer Item)[] ? Item : Result;
 

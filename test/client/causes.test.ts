@@ -40,11 +40,15 @@ test('an expired key, a silent server and a closed port are named', async () => 
   expect(await causeOf(env)).toEqual([6, 'connection_refused']);
 });
 
-test('a name that does not resolve is named', () => {
-  const failure = Object.assign(new Error('getaddrinfo'), { code: 'ENOTFOUND', hostname: 'n8n.invalid' });
-  expect(transportError(failure, new URL('https://n8n.invalid'), false)).toMatchObject({
-    code: 'dns',
-    message: expect.stringContaining('n8n.invalid'),
+test.each([
+  ['ENOTFOUND', {}, 'dns', 'n8n.invalid does not resolve'],
+  ['EPERM', {}, 'network', 'sandbox'],
+  ['EAI_AGAIN', { CODEX_SANDBOX_NETWORK_DISABLED: '1' }, 'network', 'sandbox'],
+])('%s under %j is named', (code, env, cause, words) => {
+  const failure = Object.assign(new Error('failed'), { code, hostname: 'n8n.invalid' });
+  expect(transportError(failure, new URL('https://n8n.invalid'), false, env)).toMatchObject({
+    code: cause,
+    message: expect.stringContaining(words),
   });
 });
 

@@ -1,4 +1,5 @@
 import { CliError, messageOf, systemCode } from '../errors.ts';
+import type { Env } from '../surroundings.ts';
 
 export type FailureCause =
   'dns' | 'connection_refused' | 'timeout' | 'tls' | 'reset' | 'proxy' | 'too_large' | 'network';
@@ -18,7 +19,7 @@ export class TransportError extends CliError {
   }
 }
 
-export function transportError(error: unknown, url: URL, sent: boolean): TransportError {
+export function transportError(error: unknown, url: URL, sent: boolean, env: Env): TransportError {
   // Trying several addresses fails with one error for each.
   const first: unknown = error instanceof AggregateError ? error.errors[0] : error;
   const code = systemCode(first) ?? '';
@@ -33,6 +34,10 @@ export function transportError(error: unknown, url: URL, sent: boolean): Transpo
     const remedy =
       proxyStatus === '407' ? 'Give its login, like http://user:password@proxy:3128' : 'Check the proxy';
     return new TransportError('proxy', message, `${remedy}, or add the host to NO_PROXY.`, false);
+  }
+  if (!sent && (code === 'EPERM' || code === 'EACCES' || env.CODEX_SANDBOX_NETWORK_DISABLED)) {
+    const message = `Cannot reach ${url.host}: a sandbox or a firewall blocks the network here.`;
+    return failure('network', message, 'An agent must ask to run this outside its sandbox.');
   }
   if (code === 'ENOTFOUND' || code.startsWith('EAI_')) {
     const message = `DNS lookup failed: the name ${hostname ?? url.hostname} does not resolve.`;

@@ -50,7 +50,7 @@ export async function send(request: HttpRequest): Promise<HttpReply> {
   } catch (error) {
     throw systemCode(error) === 'ERR_BUFFER_TOO_LARGE'
       ? tooLarge(request.url)
-      : transportError(error, request.url, true);
+      : transportError(error, request.url, true, request.route.env);
   }
 }
 
@@ -132,7 +132,7 @@ function exchange(dispatcher: Dispatcher, request: HttpRequest): Promise<HttpRep
             const hint = 'Header names and values must be plain text on one line.';
             fail(new CliError('usage', `Cannot build the request: ${error.message}.`, hint));
           } else {
-            fail(transportError(error, url, controller !== undefined));
+            fail(transportError(error, url, controller !== undefined, request.route.env));
           }
         },
       },

@@ -48,8 +48,13 @@ export async function render(result: unknown, how: Rendering): Promise<void> {
   }
   const ownFormat = presenter.formats?.[format];
   if (ownFormat) return out.write(asLine(verbatim(ownFormat(await whole()), out)));
-  if (format === 'table' && presenter.view && !how.columns) {
-    return out.write(asLine(presenter.view(mapStrings(await whole(), printable, printable), out.screen)));
+  const { view } = presenter;
+  if (format === 'table' && view && !how.columns) {
+    const show = (value: unknown) =>
+      out.write(asLine(view(mapStrings(value, printable, printable), out.screen)));
+    if (!how.live || !isStream(result)) return show(await whole());
+    for await (const row of result) await show([row]);
+    return;
   }
   return isList ? renderList(result, how) : renderOne(result, how);
 }
