@@ -25,10 +25,13 @@ export interface Ruling extends Verdict {
 
 const maySplit = (word: string) => word.includes(unknownWords);
 
-const undecidable = (cause: string): Verdict => ({
+const undecidable = (cause: string, rewrite: string): Verdict => ({
   decision: 'deny',
-  reason: `The guard cannot tell what this n8nctl call does, since ${cause}. Spell it out, and put variables in double quotes.`,
+  reason: `The guard cannot tell what this n8nctl call does, since ${cause}. ${rewrite}`,
 });
+
+const unnamedAdvice =
+  "The program's name is only known when the line runs, so it counts as n8nctl. If it is another, write its name out.";
 
 /** The input with every flag set that the call names, even in a form that the parser would reject. */
 function namedInput(spec: Spec, { input, unknownFlags }: Reading): RawInput {
@@ -38,29 +41,39 @@ function namedInput(spec: Spec, { input, unknownFlags }: Reading): RawInput {
   return { ...input, ...Object.fromEntries(named.map(([key]) => [key, unknown])) };
 }
 
-/** The worst input that the call's unknown words can give. */
-function worstInput(spec: Spec, reading: Reading, args: string[], read: ReadArguments): RawInput {
-  const input = namedInput(spec, reading);
-  const firstSplit = args.findIndex(maySplit);
+/**
+ * Whether an unknown word stands where no value belongs, as in `apply --dir flows $FLAGS`. One that stands for a
+ * value counts as that value: should it hold a destructive flag too, n8nctl itself refuses the call.
+ */
+function mayAddFlags(
+  spec: Spec,
+  { input, head, unknownFlags, extraWords }: Reading,
+  args: string[],
+): boolean {
+  const spare = Object.entries(spec.input).flatMap(([key, { positional, type, required }]) => {
+    const words = positional && type === 'list' ? ((input[key] ?? []) as string[]) : [];
+    // A list has room for any number of words, but only its first is expected.
+    return words.slice(required || words[0] === args[head.length] ? 1 : 0);
+  });
   const mayBeFlag = (word: string) => isUnknown(word.replace(/^(--[\w-]+)=.*/s, '$1'));
-  if (firstSplit < 0 && ![...reading.unknownFlags, ...reading.extraWords].some(mayBeFlag)) return input;
-
-  const settled = firstSplit < 0 ? input : read(args.slice(0, firstSplit)).input;
-  const fields = Object.entries(spec.input);
-  return Object.fromEntries(
-    fields.map(([key, field]) => [key, (field.positional && settled[key]) || unknown]),
-  );
+  return spare.some(maySplit) || [...unknownFlags, ...extraWords].some(mayBeFlag);
 }
 
-/**
- * Whether this is a write to a named thing, as in `update $ID --file $FILE`, in which each unquoted variable
- * stands where one value belongs. The user is asked anyway, and n8nctl itself would refuse a destructive flag.
- */
-function fillsValuesOnly(spec: Spec, { input, unknownFlags, extraWords }: Reading): boolean {
-  const subjects = Object.entries(spec.input).filter(([, field]) => field.positional);
-  const later = subjects.flatMap(([key]) => [input[key] ?? []].flat().slice(1).map(String));
-  const hasSubject = subjects.some(([, field]) => field.required || field.type !== 'list');
-  return hasSubject && ![...unknownFlags, ...extraWords, ...later].some(isUnknown);
+const withEveryFlag = (spec: Spec, input: RawInput): RawInput =>
+  Object.fromEntries(
+    Object.entries(spec.input).map(([key, field]) => [key, (field.positional && input[key]) || unknown]),
+  );
+
+function judgeCommand(spec: Spec, reading: Reading, args: string[], policy: AgentPolicy): Verdict {
+  const dryRun = reading.globals.dryRun === true;
+  const stated = judge({ spec, input: namedInput(spec, reading), dryRun }, policy);
+  if (stated.decision === 'deny' || !mayAddFlags(spec, reading, args)) return stated;
+  const worst = judge({ spec, input: withEveryFlag(spec, reading.input), dryRun }, policy);
+  if (worst.decision !== 'deny') return worst;
+  return undecidable(
+    `a variable or substitution could add a flag to \`${commandName(spec)}\``,
+    'Write each flag out, and give one value at a time: a variable in double quotes, or `xargs -n 1`.',
+  );
 }
 
 /** The verdict on one start of n8nctl; undefined where it runs no command. */
@@ -75,27 +88,23 @@ export function judgeInvocation(
   if (how === 'unnamed' && spec?.path[1] === undefined && !(spec && /^[A-Z]+$/.test(args[1] ?? '')))
     return undefined;
 
-  if (head.some(maySplit) || (!spec && isUnknown(head.at(-1) ?? ''))) {
+  // A flag that is itself unknown may split into another command.
+  if (spec && !head.some((word) => /^-[\w-]*\uE001/.test(word))) {
+    const verdict = judgeCommand(spec, reading, args, policy);
+    if (how === 'unnamed') return { ...verdict, reason: `${verdict.reason} ${unnamedAdvice}` };
+    const isLiteral = how === 'direct' && spec.path.every((_, index) => head[index] === args[index]);
+    return { ...verdict, isLiteral: isLiteral && head.length === spec.path.length };
+  }
+  if (head.some(maySplit) || isUnknown(head.at(-1) ?? '')) {
     if (how === 'argument' && !reading.noun && !spec) return undefined;
-    return undecidable('its command is only known when the line runs');
+    return undecidable(
+      'its command is only known when the line runs',
+      'Write the noun and the verb out, as in `n8nctl workflows get "$ID"`.',
+    );
   }
-  if (!spec) {
-    // The word that names no command may be the value of a flag that another release knows.
-    const isValue = /^--?\w[\w-]*$/.test(head.at(-2) ?? '');
-    return isValue
-      ? judgeInvocation({ args: args.toSpliced(head.length - 2, 2), how }, read, policy)
-      : undefined;
-  }
-
-  const dryRun = globals.dryRun === true;
-  const stated = judge({ spec, input: namedInput(spec, reading), dryRun }, policy);
-  const isSettled = stated.decision === 'ask' && fillsValuesOnly(spec, reading);
-  const worst = isSettled
-    ? stated
-    : judge({ spec, input: worstInput(spec, reading, args, read), dryRun }, policy);
-  if (worst.decision === 'deny' && stated.decision !== 'deny') {
-    return undecidable(`a variable or substitution could add a flag to \`${commandName(spec)}\``);
-  }
-  const isLiteral = how === 'direct' && spec.path.every((_, index) => head[index] === args[index]);
-  return { ...worst, isLiteral: isLiteral && head.length === spec.path.length };
+  // The word that names no command may be the value of a flag that another release knows.
+  const isValue = /^--?\w[\w-]*$/.test(head.at(-2) ?? '');
+  return isValue
+    ? judgeInvocation({ args: args.toSpliced(head.length - 2, 2), how }, read, policy)
+    : undefined;
 }

@@ -1,28 +1,34 @@
 import { homedir } from 'node:os';
 import { posix, resolve, sep } from 'node:path';
 import type { FileUse } from './shell/scope.ts';
-import { isUnknown, unknown } from './shell/text.ts';
 
 const guardFile =
   /(^|\/)(n8nctl-guard\.(sh|js)|n8nctl\.rules|opencode\.jsonc?|\.claude\/settings(\.local)?\.json|\.codex\/(hooks\.json|config\.toml))$/;
 const guardFolder =
   /(^|\/)(\.claude(\/hooks)?|\.codex(\/hooks|\/rules)?|\.opencode(\/plugins)?)(\/\uE000?)?$/;
 
-/** For a glob or a variable in a host's own folder, as in `.claude/*.json`. */
-function mayMatchGuardFile(path: string): boolean {
-  const [start = '', ...others] = posix.basename(path).split(unknown);
+const guardFileNames = [
+  'settings.json',
+  'hooks.json',
+  'config.toml',
+  'n8nctl-guard.sh',
+  'n8nctl-guard.js',
+  'n8nctl.rules',
+];
+
+/** Whether a name with a glob or a variable in it, such as `*.json`, may turn into this one. */
+function mayBecome(pattern: string, name: string): boolean {
+  const [start = '', ...others] = pattern.split(/[\uE000-\uE002]/);
   const end = others.at(-1);
-  if (end === undefined || !guardFolder.test(posix.dirname(path))) return false;
-  const names = [
-    'settings.json',
-    'hooks.json',
-    'config.toml',
-    'n8nctl-guard.sh',
-    'n8nctl-guard.js',
-    'n8nctl.rules',
-  ];
-  return names.some((name) => name.startsWith(start) && name.endsWith(end));
+  return end !== undefined && name.startsWith(start) && name.endsWith(end);
 }
+
+const mayMatchGuardFile = (path: string) =>
+  guardFolder.test(posix.dirname(path)) &&
+  guardFileNames.some((name) => mayBecome(posix.basename(path), name));
+
+const mayBeRegistry = (name: string) =>
+  name === '' || name.startsWith('instances.json') || mayBecome(name, 'instances.json');
 
 /** The path from n8nctl's configuration folder on: empty for the folder, undefined for a place outside it. */
 function withinConfig(path: string, config: string): string | undefined {
@@ -38,7 +44,7 @@ function withinConfig(path: string, config: string): string | undefined {
 /** Why an agent must not use this file in this way, if it must not. */
 export function fileObjection({ path, access }: FileUse, config: string): string | undefined {
   const own = withinConfig(path, config);
-  if (own !== undefined && (own === '' || own.startsWith('instances.json') || isUnknown(own.charAt(0)))) {
+  if (own !== undefined && mayBeRegistry(own)) {
     return 'This call reaches the file that holds the API keys. `n8nctl instances list` shows the instances.';
   }
   const isSetting =

@@ -121,7 +121,11 @@ test.each([
   ['n8nctl wf apply --dir a --prune', 'is destructive, because of --prune.'],
   ['n8nctl api /workflows', 'since its method is not GET or HEAD.'],
   ['n8nctl trigger serve --console', 'for people only, because of --console.'],
-])('the denial of %s names its cause', (line, cause) => {
+  ['n8nctl wf apply --dir a $FLAGS', 'Write each flag out'],
+  ['n8nctl wf "$VERB" 1', 'Write the noun and the verb out'],
+  ['$TOOL variable delete A', 'If it is another, write its name out'],
+  ['n8nctl wf get "1', 'Check its quotes'],
+])('the denial of %s names its cause, or the way to rewrite it', (line, cause) => {
   expect(classifyLine(line, guard).reason).toContain(cause);
 });
 

@@ -55,7 +55,7 @@ const located = ({ folder }: Line, path: string) =>
 
 /** Notes a word that may name a file, as seen from the folder in which the line started. */
 export function noteFile({ path, access }: FileUse, line: Line): void {
-  const isProse = !startsAtRoot.test(path) && /\s/.test(path);
+  const isProse = access === 'read' && !startsAtRoot.test(path) && /\s/.test(path);
   if (!isProse) line.files.push({ path: located(line, path), access });
 }
 

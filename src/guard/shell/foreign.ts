@@ -88,7 +88,7 @@ function runArguments(name: string, args: string[], scope: Scope): void {
 export function runForeign(name: string, args: string[], scope: Scope): void {
   const { line, stdin } = scope;
   if (isUnknown(name)) {
-    if (mayBeOurProgram(name)) objectAsUndecidable(line, 'it runs text that is only made when the line runs');
+    if (mayBeOurProgram(name)) objectAsUndecidable(line, 'made');
     line.invocations.push({ args, how: 'unnamed' });
   }
   if (name === 'su' && !args.some((word) => /\s/.test(word))) runScript(stdin, scope);

@@ -33,6 +33,9 @@ export function outputOf(name: string, args: readonly string[], { line, stdin }:
     case 'date':
       return args.some((word) => /^\+\S+$/.test(word)) ? oneField : madeFrom();
     case 'which':
+      return (
+        operands.find(isOurProgram) ?? (operands.length === 1 ? `${oneField}/${operands[0]}` : madeFrom())
+      );
     case 'type':
     case 'realpath':
     case 'readlink':

@@ -40,6 +40,10 @@ export function isInert(name: string, args: readonly string[]): boolean {
   return runsNothing.has(name) || managesPackages.test(`${name} ${args[0]}`);
 }
 
+/** The program that a variable such as `$GH` is named after: ours, or one that has some of our commands. */
+export const programNamed = (variable: string): string | undefined =>
+  /^(n8nctl|gh|glab|gcloud|aws|az)(_(bin|cli|cmd|path))?$/i.exec(variable)?.[1]?.toLowerCase();
+
 export const shells = setOf('source . sh bash zsh dash ash ksh mksh fish csh tcsh');
 
 /** These take a script on standard input. */

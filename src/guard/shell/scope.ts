@@ -77,11 +77,20 @@ export function spend({ line, depth }: Scope, steps: number): void {
 export const guardVariable = /\bN8NCTL_(AGENT_POLICY|HOME|UNATTENDED)\b/;
 
 export function objectToVariable(line: Line): void {
-  line.objections.push('This line changes N8NCTL_AGENT_POLICY or N8NCTL_HOME, on which the guard depends.');
+  line.objections.push(
+    'This line changes or drops N8NCTL_AGENT_POLICY or N8NCTL_HOME, on which the guard depends. Leave both as they are.',
+  );
 }
 
-export function objectAsUndecidable(line: Line, cause: string): void {
-  line.objections.push(`The guard cannot tell what this line does with n8nctl, since ${cause}.`);
+/** Each with the way to rewrite the line. */
+const obstacles = {
+  invalid: 'it is not valid Bash. Check its quotes and brackets.',
+  made: 'it runs text that is only made when the line runs. Write each n8nctl call out.',
+  large: 'it is too long or nests too deeply. Split it into several lines.',
+};
+
+export function objectAsUndecidable(line: Line, obstacle: keyof typeof obstacles): void {
+  line.objections.push(`The guard cannot tell what this line does with n8nctl, since ${obstacles[obstacle]}`);
 }
 
 export function assign({ line, bound }: Scope, name: string, values: readonly string[]): void {

@@ -135,7 +135,7 @@ function walk(node: SyntaxNode, scope: Scope): string {
       return walkChildren(node, scope);
     case 'Script': {
       const output = walkChildren(node, branch(scope));
-      if (node.errors?.length && startsUs(line)) objectAsUndecidable(line, 'it is not valid shell');
+      if (node.errors?.length && startsUs(line)) objectAsUndecidable(line, 'invalid');
       return output;
     }
     case 'CompoundList':
@@ -186,7 +186,7 @@ export function traceLine(source: string): Trace {
   };
   try {
     const script = parse(withoutMarks(source));
-    if (script.errors?.length && mentionsUs(source)) objectAsUndecidable(line, 'it is not valid shell');
+    if (script.errors?.length && mentionsUs(source)) objectAsUndecidable(line, 'invalid');
     walk(script, scope);
     // In a loop, a value that is assigned further down reaches the commands above it.
     line.folder = '.';
@@ -195,7 +195,7 @@ export function traceLine(source: string): Trace {
     for (const { body, isCalled } of line.functions.values()) if (!isCalled) walk(body, deeper(scope));
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    if (mentionsUs(source) || startsUs(line)) objectAsUndecidable(line, 'it is too long or nests too deeply');
+    if (mentionsUs(source) || startsUs(line)) objectAsUndecidable(line, 'large');
   }
   return line;
 }

@@ -1,4 +1,5 @@
 import { forEachChild, type ParameterExpansionPart, type Word, type WordPart } from 'unbash';
+import { programNamed } from './programs.ts';
 import { assign, type Scope } from './scope.ts';
 import { madeFrom, mentionsUs, oneField, unknown, unknownWords, wordBreak } from './text.ts';
 
@@ -37,11 +38,12 @@ function valuesOf(name: string, { line, bound, params }: Scope): string[] {
     return [upToIt.includes(unknownWords) ? madeFrom(upToIt) : (params[Number(name)] ?? '')];
   }
   if (name === 'N8NCTL_HOME') return [`${oneField}/.config/n8nctl/`];
+  if (name === 'XDG_CONFIG_HOME') return [`${oneField}/.config`];
   // Numbers, and folders that agents name all the time.
   if (/^([$?#!]|RANDOM|HOME|PWD|TMPDIR)$/.test(name) && !line.variables.has(name)) return [oneField];
   return [
     ...(line.variables.get(name) ?? []),
-    ...(bound.some((names) => names.has(name)) ? [] : [/^N8NCTL(_BIN)?$/i.test(name) ? 'n8nctl' : unknown]),
+    ...(bound.some((names) => names.has(name)) ? [] : [programNamed(name) ?? unknown]),
   ];
 }
 
