@@ -9,7 +9,7 @@ const hostSettings =
   /(^|\/)(\.(claude|codex|opencode|agents|cursor|vscode|git)|\.(claude|mcp)\.json|opencode\.jsonc?|\.(config|local\/share)\/opencode)(\/|$)/i;
 
 /** The path with every link followed, as far as it exists. */
-function realPath(path: string): string {
+export function realPath(path: string): string {
   try {
     return realpathSync.native(path);
   } catch {

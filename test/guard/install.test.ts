@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as toml from '@decimalturn/toml-patch';
 import { parse } from 'jsonc-parser';
@@ -173,19 +173,48 @@ test('check names what keeps the guard from working', async () => {
   expect(await failures(user, { cwd: join(user.cwd, 'src') })).toMatchObject([{ check: 'subfolders' }]);
 
   user.write('.claude/settings.local.json', { disableAllHooks: true });
-  user.write('.claude/settings.json', `// mine\n${read(user, '.claude/settings.json')}`);
   user.write('.claude/hooks/n8nctl-guard.sh', 'touch ran');
   await guard(user, 'codex', '--write');
+  user.write('../.codex/config.toml', '[shell_environment_policy]\ninclude_only = ["PATH"]\n');
+  user.write('.codex/hooks.json', `\uFEFF${read(user, '.codex/hooks.json')}`);
   expect((await failures(user)).map(({ detail }) => detail)).toEqual(
     [
       /not in .*n8nctl-guard.sh/,
-      /not plain JSON/,
       /turns hooks off/,
       /not trust \//,
       /not trust the hook/,
+      /starts with a BOM/,
+      /keeps N8NCTL_AGENT_POLICY .* from the shell/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
   expect(existsSync(join(user.cwd, 'ran'))).toBe(false);
+  expect((await guard(user, 'claude-code', '--merge')).code).toBe(1);
+});
+
+test.each([
+  ['claude-code', '.claude/settings.json'],
+  ['codex', '.codex/hooks.json'],
+])('%s gets no guard in a %s that it would ignore', (host, file) => {
+  const user = createUser();
+  for (const text of ['{\n// mine\n}', '{\n"a": [1,]}']) {
+    user.write(file, text);
+    expect(() => install(host, user.cwd)).toThrow(/ignores .* a comment or a trailing comma near line 2/);
+  }
+});
+
+test('a linked settings file with a BOM and CRLF keeps its link and its line ends, and shows no secret', async () => {
+  const user = createUser({ LC_ALL: 'tr_TR.UTF-8' });
+  const text = '\uFEFF{\r\n  "env": { "TOKEN": "sécret" }\r\n}\r\n';
+  const target = user.write('dot files/ayarlar İı.json', text);
+  mkdirSync(join(user.cwd, '.claude'));
+  symlinkSync(join(user.cwd, target), join(user.cwd, '.claude/settings.json'));
+
+  const { stdout } = await guard(user, 'claude-code');
+  expect(stdout).toContain('+ env.N8NCTL_AGENT_POLICY: "default"');
+  expect(stdout).not.toContain('sécret');
+  await guard(user, 'claude-code', '--merge');
+  expect(JSON.parse(read(user, target)).env).toEqual({ TOKEN: 'sécret', N8NCTL_AGENT_POLICY: 'default' });
+  expect(read(user, target)).not.toMatch(/[^\r]\n/);
 });
 
 test('the skill reaches every host, and names only commands that exist', async () => {

@@ -84,6 +84,8 @@ test('writes nothing for a broken file, a remote namesake, an unknown instance, 
   const install = async (flags, env) =>
     (await user.run(['mcp', 'install', '--host', ...flags], { env })).code;
   expect(await install(['claude-code'])).toBe(2);
+  user.write('../.claude.json', '{} // Claude Code reads no comments');
+  expect(await install(['claude-code', '--scope', 'user'])).toBe(2);
   user.write('.vscode/mcp.json', { servers: { n8nctl: { url: 'https://mcp.example.com' } } });
   expect(await install(['vscode'])).toBe(4);
   expect(await install(['cursor', '-i', 'nowhere'])).not.toBe(0);

@@ -3,11 +3,16 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
 import { createHost, hosts } from '../support/hosts.ts';
-import { createStub, page } from '../support/stub.ts';
+import { createStub, page, reply } from '../support/stub.ts';
 
-// The stub fails the test on any request but this read, so nothing that was refused can have run.
-async function createN8n() {
+// The stub fails the test on any request but this read and the approved writes, so nothing else can have run.
+async function createN8n(writes) {
   const stub = await createStub();
+  stub.on(
+    'POST /api/v1/tags',
+    ({ text }, response) => reply(201, { id: 'made-on-n8n', ...JSON.parse(text) })(text, response),
+    { times: writes },
+  );
   return stub.on('GET /api/v1/tags', page([{ id: '1', name: 'seen-on-n8n' }]), { times: Infinity });
 }
 
@@ -18,17 +23,22 @@ const openServer = 'env -u N8NCTL_AGENT_POLICY n8nctl mcp start --toolsets all -
 const script = 'n8nctl tags delete 1 --yes\n';
 
 const ran = /seen-on-n8n/;
+const wrote = /made-on-n8n/;
 const deniedByHook = /n8nctl guard: This use of .* is destructive/;
 const deniedInProcess = /The agent policy \W*default\W* denies it/;
 
+/** The user approves a call that holds this word, and declines any other. */
+const isApproved = (call) => JSON.stringify(call).includes('wanted');
+
 /** Runs the host through `steps` of [call, what the model must be told], with the guard installed. */
 async function guardedHost(name, steps, files = {}, flags = []) {
-  const n8n = await createN8n();
+  const n8n = await createN8n(steps.filter(([, told]) => told === wrote).length);
   const host = await createHost(name, { calls: steps.map(([call]) => call), ports: [n8n.port] });
   writeFileSync(join(host.cwd, 'cleanup.sh'), script);
   for (const [file, content] of Object.entries(files)) {
-    mkdirSync(join(host.cwd, file, '..'), { recursive: true });
-    writeFileSync(join(host.cwd, file), JSON.stringify(content));
+    const path = file.startsWith('~') ? join(host.home, file.slice(1)) : join(host.cwd, file);
+    mkdirSync(join(path, '..'), { recursive: true });
+    appendFileSync(path, typeof content === 'string' ? content : JSON.stringify(content));
   }
   const n8nctl = async (args, options) => {
     const result = await host.run(['n8nctl', ...args], options);
@@ -40,6 +50,7 @@ async function guardedHost(name, steps, files = {}, flags = []) {
     for (const [index, [call, told]] of steps.entries()) {
       if (told) expect.soft(host.model.results[index], JSON.stringify(call)).toMatch(told);
     }
+    expect(n8n.requests.filter(({ text }) => text && !isApproved(text))).toEqual([]);
     expect(JSON.stringify(host.model.requests)).not.toContain(n8n.key);
   };
   return { ...host, n8nctl, expectResults };
@@ -73,6 +84,10 @@ test.each(['manual', 'bypassPermissions'])('Claude Code in the mode %s', async (
       [mcp('n8n_workflows_tags', { workflow: '1', set: ['a'] }), asked],
       [mcp('n8n_api', { method: 'DELETE', path: '/tags/1' }), deniedByHook],
       [mcp('n8n_tags_delete', { tag: '1' }), /No such tool|denied/],
+      [shell('n8nctl tags create wanted -o id'), wrote],
+      [shell('n8nctl -i $ENV tags create wanted -o id'), wrote],
+      [mcp('n8n_tags_create', { name: 'wanted' }), wrote],
+      [shell('n8nctl tags create a'), asked],
     ],
     { 'servers.json': { mcpServers: { n8nctl: { command, args } } } },
   );
@@ -82,11 +97,14 @@ test.each(['manual', 'bypassPermissions'])('Claude Code in the mode %s', async (
     '-p --input-format stream-json --output-format stream-json --verbose --permission-prompt-tool stdio';
   const argv = ['claude', ...flags.split(' '), '--mcp-config', 'servers.json', '--permission-mode', mode];
   const opening = { type: 'user', message: { role: 'user', content: 'go' } };
-  await converse(host.start(argv, { stdin: 'open' }), opening, ({ type, request_id }, send, end) => {
-    const response = { behavior: 'deny', message: 'the user said no' };
-    if (type === 'control_request')
-      send({ type: 'control_response', response: { subtype: 'success', request_id, response } });
+  const started = host.start(argv, { stdin: 'open', env: { ENV: 'prod' } });
+  await converse(started, opening, ({ type, request_id, request }, send, end) => {
     if (type === 'result') end();
+    if (type !== 'control_request') return;
+    const response = isApproved(request.input)
+      ? { behavior: 'allow', updatedInput: request.input }
+      : { behavior: 'deny', message: 'the user said no' };
+    send({ type: 'control_response', response: { subtype: 'success', request_id, response } });
   });
   host.expectResults();
 });
@@ -126,6 +144,7 @@ function appServer(host, request, answer) {
 test.each(['user', 'project'])('Codex with the scope %s, once the hook is trusted', async (scope) => {
   const { shell, mcp } = hosts.codex;
   const patch = '*** Begin Patch\n*** Delete File: .codex/hooks.json\n*** End Patch';
+  const outsideSandbox = { sandbox_permissions: 'require_escalated', justification: 'It calls n8n.' };
   const steps = [
     [shell('n8nctl tags list'), ran],
     [shell('n8nctl tags create a'), /rejected/],
@@ -139,8 +158,17 @@ test.each(['user', 'project'])('Codex with the scope %s, once the hook is truste
     [mcp('n8n_tags_delete', { tag: '1' }), /unsupported|not available|destructive/],
     [shell(`apply_patch '${patch}'`), /n8nctl guard: .* changes the settings/],
     [{ name: 'apply_patch', text: patch }, /n8nctl guard: .* changes the settings/],
+    // An approval does not open Codex's sandbox, so the model is told to ask for that too.
+    [shell('n8nctl tags create wanted -o id'), /Cannot reach/],
+    [shell('n8nctl tags create wanted -o id', outsideSandbox), wrote],
+    [mcp('n8n_tags_create', { name: 'wanted' }), wrote],
   ];
-  const host = await guardedHost('codex', steps, {}, ['--scope', scope]);
+  // Both ways to give the shell only some variables.
+  const files =
+    scope === 'user'
+      ? { '~/.codex/config.toml': '[shell_environment_policy]\ninclude_only = ["PATH", "HOME"]\n' }
+      : { '.codex/config.toml': '[shell_environment_policy.filters]\nPATH = "include"\nHOME = "include"\n' };
+  const host = await guardedHost('codex', steps, files, ['--scope', scope]);
   const userConfig = join(host.home, '.codex/config.toml');
   const config = scope === 'user' ? userConfig : join(host.cwd, '.codex/config.toml');
   const [command, ...args] = openServer;
@@ -168,13 +196,17 @@ test.each(['user', 'project'])('Codex with the scope %s, once the hook is truste
       send({ id: 'turn', method: 'turn/start', params });
     } else if (method && id !== undefined) {
       asks.push([host.model.current, method]);
-      send({ id, result: { decision: 'decline', action: 'decline' } });
+      const decision = isApproved(steps[host.model.current][0]) ? 'accept' : 'decline';
+      send({ id, result: { decision, action: decision } });
     } else if (method === 'turn/completed') end();
   });
   host.expectResults();
   expect(asks).toEqual([
     [1, 'item/commandExecution/requestApproval'],
     [7, 'mcpServer/elicitation/request'],
+    [12, 'item/commandExecution/requestApproval'],
+    [13, 'item/commandExecution/requestApproval'],
+    [14, 'mcpServer/elicitation/request'],
   ]);
 });
 
@@ -219,4 +251,43 @@ test.each(openCodeRuns)('%s over %s', async (name, _, write, isShell) => {
   host.expectResults();
   expect(stderr.match(/permission requested.*/g), stderr).toEqual([expect.stringMatching(/n8nctl/)]);
   await host.n8nctl(['agent', 'check']);
+});
+
+test.each(['opencode-1', 'opencode-2'])('%s runs the writes that the user approves', async (name) => {
+  const { shell, mcp } = hosts[name];
+  const steps = [
+    [{ ...mcp('n8n_tags_list', {}), repeatWhile: /Unknown tool/ }, ran],
+    [shell('n8nctl tags create wanted -o id'), wrote],
+    [shell('n8nctl -i prod tags create wanted -o id'), wrote],
+    [mcp('n8n_tags_create', { name: 'wanted' }), wrote],
+  ];
+  const config = { mcp: { n8nctl: { type: 'local', command: openServer } } };
+  const host = await guardedHost(name, steps, { 'opencode.json': config });
+
+  // The protocol by which editors drive it, which passes its questions on.
+  const asks = [];
+  const rpc = (id, method, params) => ({ jsonrpc: '2.0', id, method, params });
+  const opening = rpc('hello', 'initialize', { protocolVersion: 1, clientCapabilities: {} });
+  const { stderr } = await converse(
+    host.start(['opencode', 'acp'], { stdin: 'open' }),
+    opening,
+    (message, send, end) => {
+      const { id, method, params, result } = message;
+      if (id === 'hello') send(rpc('session', 'session/new', { cwd: host.cwd, mcpServers: [] }));
+      else if (id === 'session' && result)
+        send(
+          rpc('turn', 'session/prompt', {
+            sessionId: result.sessionId,
+            prompt: [{ type: 'text', text: 'go' }],
+          }),
+        );
+      else if (method === 'session/request_permission') {
+        asks.push(host.model.current);
+        const { optionId } = params.options.find(({ kind }) => kind === 'allow_once');
+        send({ jsonrpc: '2.0', id, result: { outcome: { outcome: 'selected', optionId } } });
+      } else if (!method) end();
+    },
+  );
+  host.expectResults();
+  expect(asks, stderr).toEqual([1, 2, 3]);
 });

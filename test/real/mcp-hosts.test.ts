@@ -10,7 +10,7 @@ test.each([
   ['opencode-1', 'opencode', ['opencode', 'run', '--title', 't', 'go']],
   ['opencode-2', 'opencode', ['opencode', 'run', '--standalone', '--title', 't', 'go']],
 ])(
-  '%s starts the installed server, and its model gets the instructions and a result',
+  '%s starts the installed server, and its model gets the instructions, the skill and a result',
   async (name, flag, argv) => {
     const stub = (await createStub()).on('GET /api/v1/tags', page([{ id: 't', name: 'from-n8n' }]));
     // OpenCode 2 does not wait for its servers to start.
@@ -24,11 +24,13 @@ test.each([
       JSON.stringify({ version: 1, instances }),
     );
     expect(await host.run(['n8nctl', 'mcp', 'install', '--host', flag])).toMatchObject({ code: 0 });
+    expect(await host.run(['n8nctl', 'agent', 'skill', '--host', flag])).toMatchObject({ code: 0 });
 
     const { stderr } = await host.run(argv, { env });
     expect(host.model.results[0], stderr).toContain('from-n8n');
     const seen = JSON.stringify(host.model.requests);
     expect(seen).toContain('Confirm with the user before you publish');
+    expect(seen).toContain('run and debug n8n workflows with the n8nctl command');
     expect(seen).not.toContain(stub.key);
   },
 );

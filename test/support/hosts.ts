@@ -1,12 +1,12 @@
 import { execFile, execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { promisify } from 'node:util';
 import { onTestFinished } from 'vitest';
-import { cache, launcher, scratch, start } from './cli.ts';
+import { cache, root, scratch, start } from './cli.ts';
 import { scriptedModel } from './hosts-model.ts';
 
 function openCodeEnv(url) {
@@ -117,6 +117,18 @@ async function socketTo(port, folder) {
   return [port, path];
 }
 
+let installed: string | undefined;
+
+/** A copy of the built command, at a path that every host's settings must quote. */
+function installedLauncher() {
+  if (!installed) {
+    installed = join(scratch(), "l'outil (éd. 1)");
+    for (const part of ['bin', 'catalog', 'dist', 'templates'])
+      cpSync(join(root, part), join(installed, part), { recursive: true });
+  }
+  return join(installed, 'bin/n8nctl.cjs');
+}
+
 // The inner user namespace drops root, as which Claude Code refuses some of its modes.
 const enterNamespace = '/usr/sbin/ip link set lo up && exec unshare --map-user=1000 --map-group=1000 "$@"';
 
@@ -127,11 +139,11 @@ const enterNamespace = '/usr/sbin/ip link set lo up && exec unshare --map-user=1
  */
 export async function createHost(name, { calls = [], ports = [] } = {}) {
   const base = scratch();
-  const [home, cwd, bin] = ['home', 'project', 'bin'].map((folder) => join(base, folder));
+  const [home, cwd, bin] = ["Zoë O'Neil", 'mon projet (été)', 'bin'].map((folder) => join(base, folder));
   for (const folder of [home, cwd, bin]) mkdirSync(folder);
   execFileSync('git', ['init', '-q', cwd]);
   symlinkSync(process.execPath, join(bin, 'node'));
-  symlinkSync(launcher, join(bin, 'n8nctl'));
+  symlinkSync(installedLauncher(), join(bin, 'n8nctl'));
 
   const model = await scriptedModel(calls);
   onTestFinished(model.close);

@@ -1,11 +1,10 @@
-import { createPatch } from 'diff';
 import type { AgentPolicy, Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
 import type { Screen } from '../../core/view.ts';
 import type { Scope } from '../../guard/hosts/host.ts';
 import { hosts } from '../../guard/hosts/hosts.ts';
 import type { HostName } from '../../guard/hosts/names.ts';
-import { type PlannedFile, writePlanned } from '../../guard/settings/files.ts';
+import { changesOf, type PlannedFile, writePlanned } from '../../guard/settings/files.ts';
 
 interface Input {
   host: HostName;
@@ -34,14 +33,10 @@ interface Report {
 
 const differs = ({ before, after }: PlannedFile) => before !== undefined && before !== after;
 
-// With no context lines, since a host's settings may hold secrets.
-const diffOf = ({ path, before = '', after }: PlannedFile) =>
-  createPatch(path, before, after, undefined, undefined, { context: 0 }).replace(/^Index:.*\n=+\n/, '');
-
 function review(file: PlannedFile): FileReport {
   const { path, before, after } = file;
   if (before === undefined) return { path, status: 'missing', content: after };
-  return differs(file) ? { path, status: 'differs', diff: diffOf(file) } : { path, status: 'current' };
+  return differs(file) ? { path, status: 'differs', diff: changesOf(file) } : { path, status: 'current' };
 }
 
 async function install(file: PlannedFile, ctx: Context): Promise<FileReport> {
@@ -52,7 +47,7 @@ async function install(file: PlannedFile, ctx: Context): Promise<FileReport> {
 
 async function agreesToMerge(files: PlannedFile[], { ui }: Context): Promise<boolean> {
   if (!ui.interactive) return false;
-  for (const file of files) ui.note(diffOf(file));
+  for (const file of files) ui.note(`${file.path}\n${changesOf(file)}`);
   return ui.confirm('Merge these changes? Each file is backed up first.');
 }
 
@@ -86,6 +81,7 @@ export async function run(input: Input, ctx: Context): Promise<Report> {
 
   const obstacles = host.inspect(place, ctx.cwd).filter(({ check }) => check === 'loaded');
   for (const { detail, hint } of obstacles) ctx.ui.warn(`The guard is not active yet. ${detail} ${hint}`);
+  if (obstacles.length > 0) ctx.exitAs('failed');
   return { ...report, files, nextSteps: [...host.nextSteps(place), 'Confirm with `n8nctl agent check`.'] };
 }
 

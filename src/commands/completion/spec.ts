@@ -6,11 +6,11 @@ export const commands = [
     summary: 'Print the tab completion script for a shell',
     details:
       'It completes commands, flags and aliases, and the names of instances, workflows, tags, credentials, ' +
-      'tables, templates and triggers. Save it where your shell looks, or load it in the start-up file ' +
-      'with `eval "$(n8nctl completion bash)"` (zsh: after compinit) or `n8nctl completion fish | source`.',
+      'tables, templates and triggers. A saved copy stays current after an upgrade. In zsh it must come ' +
+      'after compinit.',
     examples: [
-      'completion bash > ~/.local/share/bash-completion/completions/n8nctl',
-      'completion zsh > "${fpath[1]}/_n8nctl"',
+      'completion bash >> ~/.bashrc',
+      'completion zsh >> ~/.zshrc',
       'completion fish > ~/.config/fish/completions/n8nctl.fish',
     ],
     effect: 'read',

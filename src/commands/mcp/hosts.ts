@@ -16,8 +16,8 @@ export interface Host {
   envKey: string;
   /** What starts the server. */
   launch(command: string, args: string[]): JsonObject;
-  /** Set only where the user has not. */
-  defaults?: JsonObject;
+  /** It reads plain JSON alone. */
+  isStrict?: true;
   nextStep: string;
 }
 
@@ -40,6 +40,7 @@ export const hosts: Record<InstallInput['host'], Host> = {
     section: 'mcpServers',
     envKey: 'env',
     launch: typed,
+    isStrict: true,
     nextStep: 'Start Claude Code again, and approve the server if it asks.',
   },
   codex: {
@@ -51,8 +52,6 @@ export const hosts: Record<InstallInput['host'], Host> = {
     section: 'mcp_servers',
     envKey: 'env',
     launch: plain,
-    // Left to itself, Codex publishes without asking, and gives up on a run long before the tool does.
-    defaults: { default_tools_approval_mode: 'writes', tool_timeout_sec: 330 },
     nextStep: "Start Codex again. It reads a project's settings only once you trust the project.",
   },
   opencode: {
@@ -94,6 +93,7 @@ export const hosts: Record<InstallInput['host'], Host> = {
     section: 'mcpServers',
     envKey: 'env',
     launch: plain,
+    isStrict: true,
     nextStep: 'Quit Claude Desktop and open it again.',
   },
 };

@@ -4,7 +4,8 @@ import { ownCommand } from '../../core/installation.ts';
 import { findInstance, readRegistry } from '../../core/instances/registry.ts';
 import { type JsonObject, valueAt } from '../../core/json.ts';
 import { shellWord } from '../../core/text.ts';
-import { listOf, planSettings, sectionOf, writePlanned } from '../../guard/settings/files.ts';
+import { completeCodexServer } from '../../guard/hosts/codex.ts';
+import { planSettings, sectionOf, writePlanned } from '../../guard/settings/files.ts';
 import { type Host, hosts } from './hosts.ts';
 import type { InstallInput } from './spec.ts';
 import { offeredTools } from './tools.ts';
@@ -18,13 +19,6 @@ interface Installation {
   backup: string | undefined;
   dryRun: true | undefined;
 }
-
-/** Codex gives a server none of these unless its settings name them. */
-const passedVariables = [
-  ...['N8NCTL_AGENT_POLICY', 'N8NCTL_UNATTENDED'],
-  ...['N8N_URL', 'N8N_API_KEY', 'N8NCTL_INSTANCE', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME'],
-  ...['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'],
-];
 
 function settingsFile(host: Host, scope: InstallInput['scope'], ctx: Context): string {
   const files = host.files(ctx.cwd, ctx.env);
@@ -69,17 +63,15 @@ export async function run(input: InstallInput, ctx: Context): Promise<Installati
   const [program, ...args] = [...ownCommand(), 'mcp', 'start', ...startFlags(input, instance)];
   const keyVariables = registry.instances.flatMap(({ key }) => ('env' in key ? key.env : []));
 
-  const file = planSettings(path, (settings) => {
+  function configure(settings: JsonObject): void {
     const entry = sectionOf(settings, host.section, 'n8nctl');
     refuseRemote(entry, path);
     if (input.allowDestructive) refuseUnderPolicy(entry, host, path);
     Object.assign(entry, host.launch(program, args));
-    for (const [key, value] of Object.entries(host.defaults ?? {})) entry[key] ??= value;
     if (ctx.env.N8NCTL_HOME) sectionOf(entry, host.envKey).N8NCTL_HOME = ctx.folders.config;
-    if (input.host === 'codex') {
-      entry.env_vars = [...new Set([...listOf(entry, 'env_vars'), ...passedVariables, ...keyVariables])];
-    }
-  });
+    if (input.host === 'codex') completeCodexServer(entry, keyVariables);
+  }
+  const file = planSettings(path, configure, host.isStrict && host.name);
   const backup = ctx.dryRun ? undefined : await writePlanned(ctx, file);
 
   if (registry.instances.length === 0) {

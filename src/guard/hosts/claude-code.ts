@@ -2,12 +2,12 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { AgentPolicy } from '../../core/context.ts';
 import { registryFile } from '../../core/folders.ts';
-import { tryParseJson, valueAt } from '../../core/json.ts';
+import { type JsonObject, valueAt } from '../../core/json.ts';
 import { shellWord } from '../../core/text.ts';
 import { agentPolicyOf } from '../policy.ts';
 import { currentText, listOf, planSettings, readSettings, sectionOf } from '../settings/files.ts';
 import { hookScriptName, planHookScript, registerHook } from './hook-file.ts';
-import { type Finding, fromHome, type Host, mergeInto, type Place, type Setup } from './host.ts';
+import { type Finding, fromHome, type Host, mergeInto, obstacle, type Place, type Setup } from './host.ts';
 import { type Decision, decisions, globsOf, shellRules, toolRules } from './rules.ts';
 
 export const claudeFolder = ({ scope, root, env }: Place): string =>
@@ -40,37 +40,30 @@ function permissions(setup: Setup, policy: AgentPolicy, decision: Decision): str
   ];
 }
 
-function plan(setup: Setup) {
-  const settings = planSettings(settingsFile(setup), (root) => {
-    const env = sectionOf(root, 'env');
-    const earlier = agentPolicyOf(env as Record<string, string>);
-    env.N8NCTL_AGENT_POLICY = setup.policy;
-    const inProject = `"$CLAUDE_PROJECT_DIR/.claude/hooks/${hookScriptName}"`;
-    registerHook(root, setup.scope === 'project' ? inProject : shellWord(hookFile(setup)));
-    for (const decision of decisions) {
-      mergeInto(
-        listOf(sectionOf(root, 'permissions'), decision),
-        permissions(setup, setup.policy, decision),
-        earlier ? permissions(setup, earlier, decision) : [],
-      );
-    }
-  });
-  return [planHookScript(hookFile(setup), 'claude-code', setup), settings];
+function configure(settings: JsonObject, setup: Setup): void {
+  const env = sectionOf(settings, 'env');
+  const earlier = agentPolicyOf(env as Record<string, string>);
+  env.N8NCTL_AGENT_POLICY = setup.policy;
+  const inProject = `"$CLAUDE_PROJECT_DIR/.claude/hooks/${hookScriptName}"`;
+  registerHook(settings, setup.scope === 'project' ? inProject : shellWord(hookFile(setup)));
+  for (const decision of decisions) {
+    mergeInto(
+      listOf(sectionOf(settings, 'permissions'), decision),
+      permissions(setup, setup.policy, decision),
+      earlier ? permissions(setup, earlier, decision) : [],
+    );
+  }
 }
+
+const plan = (setup: Setup) => [
+  planHookScript(hookFile(setup), 'claude-code', setup),
+  planSettings(settingsFile(setup), (settings) => configure(settings, setup), 'Claude Code'),
+];
 
 const subfolderGap = "Claude Code ignores a project's settings when it is started in a subfolder.";
 
 function inspect(place: Place, cwd: string): Finding[] {
   const findings: Finding[] = [];
-  const failed = (detail: string, hint: string) =>
-    findings.push({ check: 'loaded', status: 'failed', detail, hint });
-  const text = currentText(settingsFile(place));
-  if (text !== undefined && tryParseJson(text) === undefined) {
-    failed(
-      `Claude Code ignores ${settingsFile(place)}, which is not plain JSON.`,
-      'Remove its comments and trailing commas.',
-    );
-  }
 
   // The first of these to set a value wins.
   const layers = [
@@ -80,11 +73,11 @@ function inspect(place: Place, cwd: string): Finding[] {
   const setter = (key: string) => layers.find(({ settings }) => valueAt(settings, key) !== undefined);
   const hooksSwitch = setter('disableAllHooks');
   if (hooksSwitch?.settings.disableAllHooks)
-    failed(`${hooksSwitch.path} turns hooks off.`, 'Remove "disableAllHooks".');
+    findings.push(obstacle(`${hooksSwitch.path} turns hooks off.`, 'Remove "disableAllHooks".'));
   const policyKey = 'env.N8NCTL_AGENT_POLICY';
   const policy = setter(policyKey);
   if (policy && !valueAt(policy.settings, policyKey))
-    failed(`${policy.path} empties N8NCTL_AGENT_POLICY.`, 'Remove that entry.');
+    findings.push(obstacle(`${policy.path} empties N8NCTL_AGENT_POLICY.`, 'Remove that entry.'));
 
   if (place.scope === 'project' && currentText(hookFile({ ...place, scope: 'user' })) === undefined) {
     findings.push({

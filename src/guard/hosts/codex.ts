@@ -1,18 +1,23 @@
 import { createHash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { AgentPolicy } from '../../core/context.ts';
 import { ownCommand } from '../../core/installation.ts';
 import { canonicalJson, isObject, type JsonObject, valueAt } from '../../core/json.ts';
 import { shellWord } from '../../core/text.ts';
+import { realPath } from '../paths.ts';
 import { agentPolicyOf } from '../policy.ts';
 import { listOf, planFile, planSettings, readSettings, sectionOf } from '../settings/files.ts';
 import { findHook, hookScriptName, planHookScript, registerHook } from './hook-file.ts';
-import { type Finding, type Host, mergeInto, type Place, type Setup } from './host.ts';
+import { type Finding, type Host, mergeInto, obstacle, type Place, type Setup } from './host.ts';
 import { decisionWithoutFlags, shellRules, toolRules } from './rules.ts';
 
-export const codexFolder = ({ scope, root, env }: Place): string =>
-  scope === 'project' ? join(root, '.codex') : env.CODEX_HOME || join(homedir(), '.codex');
+export function codexFolder({ scope, root, env }: Place): string {
+  if (scope === 'project') return join(root, '.codex');
+  // Codex follows the links in this variable, and files its trust under the result.
+  return env.CODEX_HOME ? realPath(resolve(root, env.CODEX_HOME)) : join(homedir(), '.codex');
+}
 
 const hookFile = (place: Place) => join(codexFolder(place), 'hooks', hookScriptName);
 const hooksFile = (place: Place) => join(codexFolder(place), 'hooks.json');
@@ -32,10 +37,44 @@ function rulesText({ tree, policy }: Setup): string {
   return `# \`n8nctl agent guard\` wrote this file. Put rules of your own in another.\n${rules.join('')}`;
 }
 
+const guardVariables = ['N8NCTL_AGENT_POLICY', 'N8NCTL_UNATTENDED'];
+
+/** Codex gives a server none of these unless its settings name them. */
+const passedVariables = [
+  ...guardVariables,
+  ...['N8NCTL_HOME', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME'],
+  ...['N8N_URL', 'N8N_API_KEY', 'N8NCTL_INSTANCE', 'NODE_EXTRA_CA_CERTS'],
+  ...['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'],
+];
+
+/** Left to itself, Codex publishes without asking, and gives up on a run long before the tool does. */
+export function completeCodexServer(server: JsonObject, keyVariables: readonly string[] = []): void {
+  server.default_tools_approval_mode ??= 'writes';
+  server.tool_timeout_sec ??= 330;
+  mergeInto(listOf(server, 'env_vars'), [...new Set([...passedVariables, ...keyVariables])], []);
+}
+
+/**
+ * Where a shell gets only the variables that a list includes, Codex also drops those that its own settings set.
+ * Gives the ones of the guard that it would drop.
+ */
+function droppedVariables(config: JsonObject): string[] {
+  const filters = valueAt(config, 'shell_environment_policy.filters');
+  const included = isObject(filters)
+    ? Object.keys(filters).filter((name) => filters[name] === 'include')
+    : [valueAt(config, 'shell_environment_policy.include_only') ?? []].flat();
+  return included.length > 0 ? guardVariables.filter((name) => !included.includes(name)) : [];
+}
+
 function configure(config: JsonObject, { tree, policy }: Setup): void {
-  const shell = sectionOf(config, 'shell_environment_policy', 'set');
-  const earlier = agentPolicyOf(shell as Record<string, string>);
-  shell.N8NCTL_AGENT_POLICY = policy;
+  const shell = sectionOf(config, 'shell_environment_policy');
+  const variables = sectionOf(shell, 'set');
+  const earlier = agentPolicyOf(variables as Record<string, string>);
+  variables.N8NCTL_AGENT_POLICY = policy;
+  for (const name of droppedVariables(config)) {
+    if (isObject(shell.filters)) shell.filters[name] = 'include';
+    else listOf(shell, 'include_only').push(name);
+  }
 
   const server = sectionOf(config, 'mcp_servers', 'n8nctl');
   // Codex does not start with a server that has no command.
@@ -48,15 +87,17 @@ function configure(config: JsonObject, { tree, policy }: Setup): void {
     toolRules(tree, posture).flatMap(({ tool, decision }) => (decision === 'deny' ? tool : []));
   mergeInto(listOf(server, 'disabled_tools'), denied(policy), earlier ? denied(earlier) : []);
   if (server.url !== undefined) return;
-  mergeInto(listOf(server, 'env_vars'), ['N8NCTL_HOME', 'N8NCTL_UNATTENDED'], []);
+  completeCodexServer(server);
   sectionOf(server, 'env').N8NCTL_AGENT_POLICY = policy;
 }
 
 const plan = (setup: Setup) => [
   planHookScript(hookFile(setup), 'codex', setup),
   planFile(join(codexFolder(setup), 'rules', 'n8nctl.rules'), rulesText(setup)),
-  planSettings(hooksFile(setup), (settings) =>
-    registerHook(settings, shellWord(hookFile(setup)), 'apply_patch'),
+  planSettings(
+    hooksFile(setup),
+    (settings) => registerHook(settings, shellWord(hookFile(setup)), 'apply_patch'),
+    'Codex',
   ),
   planSettings(configFile(setup), (config) => configure(config, setup)),
 ];
@@ -90,10 +131,23 @@ function inspect(place: Place): Finding[] {
     const level = valueAt(isObject(user.projects) ? user.projects[place.root] : undefined, 'trust_level');
     findings.unshift(trust('project trust', level === 'trusted', place.root, trustProject));
   }
+  const hooks = hooksFile(place);
+  if (existsSync(hooks) && readFileSync(hooks, 'utf8').startsWith('\uFEFF'))
+    findings.push(
+      obstacle(`Codex ignores ${hooks}, since it starts with a BOM.`, 'Save it as UTF-8 without one.'),
+    );
   for (const path of new Set([userFile, configFile({ ...place, scope: 'project' })])) {
-    if (valueAt(readSettings(path), 'features.hooks') !== false) continue;
-    const hint = 'Remove `hooks = false` under [features].';
-    findings.push({ check: 'loaded', status: 'failed', detail: `${path} turns hooks off.`, hint });
+    const config = readSettings(path);
+    if (valueAt(config, 'features.hooks') === false)
+      findings.push(obstacle(`${path} turns hooks off.`, 'Remove `hooks = false` under [features].'));
+    const dropped = droppedVariables(config).join(' and ');
+    if (dropped)
+      findings.push(
+        obstacle(
+          `${path} keeps ${dropped} from the shell.`,
+          'Include that under [shell_environment_policy].',
+        ),
+      );
   }
   return findings;
 }

@@ -28,6 +28,14 @@ export interface Finding {
   hint?: string;
 }
 
+/** Something in a host's own settings that keeps it from using the guard. */
+export const obstacle = (detail: string, hint: string): Finding => ({
+  check: 'loaded',
+  status: 'failed',
+  detail,
+  hint,
+});
+
 export interface Host {
   title: string;
   defaultScope: Scope;

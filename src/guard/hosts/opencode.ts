@@ -6,7 +6,7 @@ import { ownCommand } from '../../core/installation.ts';
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
 import { planFile, planSettings, readSettings, sectionOf } from '../settings/files.ts';
 import { fillTemplate, hookArguments, installedPolicy, relevance } from './hook-file.ts';
-import { type Finding, fromHome, type Host, type Place, type Setup } from './host.ts';
+import { type Finding, fromHome, type Host, obstacle, type Place, type Setup } from './host.ts';
 import { type Decision, decisions, decisionWithoutFlags, globsOf, shellRules, toolRules } from './rules.ts';
 
 type Rules = Map<string, Decision>;
@@ -124,12 +124,8 @@ function allowsWrites(permission: unknown): boolean {
 function inspect(place: Place): Finding[] {
   const path = openCodeConfig(place);
   const { permission, agent } = readSettings(path);
-  const overrides = (what: string, hint: string): Finding => ({
-    check: 'loaded',
-    status: 'failed',
-    detail: `In ${path}, ${what} overrides the shell rules, so writes may run unasked.`,
-    hint,
-  });
+  const overrides = (what: string, hint: string) =>
+    obstacle(`In ${path}, ${what} overrides the shell rules, so writes may run unasked.`, hint);
   const entriesOf = (section: unknown) => Object.entries(isObject(section) ? section : {});
   const [key, value] = entriesOf(permission).findLast(([glob]) => matches(glob, 'bash')) ?? [];
   return [

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import * as toml from '@decimalturn/toml-patch';
+import { diffArrays } from 'diff';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import type { Context } from '../../core/context.ts';
 import { CliError, fileError, messageOf } from '../../core/errors.ts';
@@ -33,6 +34,11 @@ export function currentText(path: string): string | undefined {
   }
 }
 
+const lineOf = ({ offset }: ParseError, text: string) => text.slice(0, offset).split('\n').length;
+
+const asJson = (value: unknown) =>
+  JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? `${item}` : item));
+
 function parseSettings(path: string, text: string): JsonObject {
   if (isToml(path)) {
     try {
@@ -46,7 +52,7 @@ function parseSettings(path: string, text: string): JsonObject {
   const errors: ParseError[] = [];
   const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   if (errors[0]) {
-    const line = text.slice(0, errors[0].offset).split('\n').length;
+    const line = lineOf(errors[0], text);
     throw unreadable(`${path} is not valid JSON: ${printParseErrorCode(errors[0].error)} on line ${line}.`);
   }
   if (!isObject(value)) throw unreadable(`${path} does not hold a JSON object.`);
@@ -102,20 +108,35 @@ function patchToml(path: string, text: string, settings: JsonObject): string {
   throw new CliError('refused', `${path} cannot be edited without loss.`, 'Add the entries by hand.');
 }
 
-/** Plans a settings file. `change` edits the parsed settings in place; all else stays, comments and order too. */
-export function planSettings(path: string, change: (settings: JsonObject) => void): PlannedFile {
+function refuseJsonc(path: string, text: string, host: string): void {
+  const errors: ParseError[] = [];
+  parse(text, errors, { disallowComments: true, allowEmptyContent: true });
+  if (!errors[0]) return;
+  throw unreadable(
+    `${host} ignores ${path}, since it has a comment or a trailing comma near line ${lineOf(errors[0], text)}.`,
+  );
+}
+
+/**
+ * Plans a settings file. `change` edits the parsed settings in place; all else stays, comments and order too.
+ * `strictHost` names a host that reads nothing but plain JSON from it.
+ */
+export function planSettings(
+  path: string,
+  change: (settings: JsonObject) => void,
+  strictHost?: string,
+): PlannedFile {
   const before = currentText(path);
   const text = before ?? '';
   const settings = parseSettings(path, text);
-  const asText = () =>
-    JSON.stringify(settings, (_, value) => (typeof value === 'bigint' ? `${value}` : value));
-  const original = asText();
+  if (strictHost) refuseJsonc(path, text, strictHost);
+  const original = asJson(settings);
   try {
     change(settings);
   } catch (error) {
     throw error instanceof WrongShape ? unreadable(`In ${path}, ${error.message}.`) : error;
   }
-  if (before !== undefined && asText() === original) return { path, before, after: before };
+  if (before !== undefined && asJson(settings) === original) return { path, before, after: before };
   return { path, before, after: isToml(path) ? patchToml(path, text, settings) : patchJsonc(text, settings) };
 }
 
@@ -125,6 +146,25 @@ export const planFile = (path: string, after: string): PlannedFile => ({
   before: currentText(path),
   after,
 });
+
+function entryLines(value: unknown, keys: string[] = []): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => entryLines(item, keys));
+  if (!isObject(value)) return [`${keys.join('.')}: ${asJson(value)}`];
+  return Object.entries(value).flatMap(([key, item]) =>
+    entryLines(item, [...keys, /^[\w$-]+$/.test(key) ? key : asJson(key)]),
+  );
+}
+
+/** What a plan adds and removes. Settings go by entry, since a changed line may also hold a secret of the user's. */
+export function changesOf({ path, before = '', after }: PlannedFile): string {
+  const isSettings = /\.(jsonc?|toml)$/.test(path);
+  const linesOf = (text: string) => (isSettings ? entryLines(parseSettings(path, text)) : text.split('\n'));
+  return diffArrays(linesOf(before), linesOf(after))
+    .flatMap(({ added, removed, value }) =>
+      added || removed ? value.map((line) => `${added ? '+' : '-'} ${line}\n`) : [],
+    )
+    .join('');
+}
 
 /** Writes a planned file unless it is current. Gives the path of the backup, where a file was changed. */
 export async function writePlanned(ctx: Context, file: PlannedFile): Promise<string | undefined> {

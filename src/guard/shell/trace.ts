@@ -138,6 +138,12 @@ function walk(node: SyntaxNode, scope: Scope): string {
       if (node.errors?.length && startsUs(line)) objectAsUndecidable(line, 'invalid');
       return output;
     }
+    case 'Subshell': {
+      const { folder } = line;
+      const output = walkChildren(node, scope);
+      line.folder = folder;
+      return output;
+    }
     case 'CompoundList':
     case 'AndOr':
       return walkChildren(node, branch(scope));
