@@ -5,6 +5,7 @@ import {
   readFileSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
@@ -12,6 +13,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { bundle } from '../../scripts/bundle.mjs';
 import { writeAtomically } from '../../src/core/store/atomic.ts';
+import { acquireLock } from '../../src/core/store/lock.ts';
 import { createUser, launcher, scratch, start } from '../support/cli.ts';
 
 test('a write that runs out of room leaves the old file, and says so', async () => {
@@ -30,29 +32,35 @@ test('a write that runs out of room leaves the old file, and says so', async () 
   expect(readdirSync(user.home)).toEqual(['instances.json']);
 });
 
-test('kill -9 at any moment leaves the old file or the new one', async () => {
+test('a lock lets one process in at a time, also when many wait for a holder that is killed', async () => {
   const folder = scratch();
-  const [module, target] = [join(folder, 'atomic.cjs'), join(folder, 'target')];
-  await bundle('src/core/store/atomic.ts', { file: module });
-  const size = 4_000_000;
-  const writer = `
-    const { writeAtomically } = require(process.argv[1]);
-    for (let n = 0; ; n++) {
-      await writeAtomically(process.argv[2], Buffer.alloc(${size}, n % 2 ? 'a' : 'b'));
-      if (n === 0) require('node:fs').writeSync(1, 'writing');
-    }`;
+  const [module, counter] = [join(folder, 'lock.cjs'), join(folder, 'counter')];
+  await bundle('src/core/store/lock.ts', { file: module });
+  writeFileSync(counter, '');
+  const locked = (work) => {
+    const script = `const fs = require('node:fs'), [, module, file] = process.argv;
+      require(module).withLock(file, async () => { ${work} })`;
+    return start(process.execPath, ['-e', script, module, counter], { env: {} });
+  };
+  const holder = locked(`console.log('held'); await new Promise((end) => setTimeout(end, 60_000))`);
+  await new Promise((resolve) => holder.child.stdout.once('data', resolve));
+  const append = `const text = fs.readFileSync(file); await new Promise((end) => setTimeout(end, 20));
+    fs.writeFileSync(file, text + 'x')`;
+  const waiters = Array.from({ length: 6 }, () => locked(append).done);
+  await sleep(300);
+  expect(readFileSync(counter, 'utf8')).toBe('');
+  holder.child.kill('SIGKILL');
+  await Promise.all(waiters);
+  expect([readFileSync(counter, 'utf8'), readdirSync(folder)]).toEqual(['xxxxxx', ['counter', 'lock.cjs']]);
+});
 
-  for (const delay of [0, 3, 7, 12, 18, 25]) {
-    const { child, done } = start(process.execPath, ['-e', `(async () => {${writer}})()`, module, target], {
-      env: {},
-    });
-    await new Promise((resolve) => child.stdout.once('data', resolve));
-    await sleep(delay);
-    child.kill('SIGKILL');
-    await done;
-    const content = readFileSync(target);
-    expect(content.equals(Buffer.alloc(size, content[0]))).toBe(true);
-  }
+test("another machine's lock holds until it lapses", async () => {
+  const path = join(scratch(), 'file');
+  const theirs = join(`${path}.lock`, '.n8nctl-4194304-elsewhere-a.tmp');
+  await writeAtomically(theirs, '');
+  await expect(acquireLock(path, { waitMs: 30 })).rejects.toMatchObject({ code: 'locked' });
+  utimesSync(theirs, 0, 0);
+  (await acquireLock(path, { waitMs: 30_000 }))();
 });
 
 test('a link stays a link, and a file keeps its mode', async () => {

@@ -26,7 +26,7 @@ export function inTurn<T>(
     try {
       return await write();
     } finally {
-      await release?.();
+      release?.();
     }
   }
   const result = (lastWrites.get(url) ?? Promise.resolve()).then(locked);

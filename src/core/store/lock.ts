@@ -1,28 +1,62 @@
-import { dirname } from 'node:path';
+import { existsSync, mkdirSync, rmdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { CliError, fileError, systemCode } from '../errors.ts';
 import { sleep } from '../time.ts';
-import { makePrivateFolder } from './atomic.ts';
+import { ownedName, removeAbandoned } from './owned.ts';
 
-const ignoreSignal = () => {};
+// A lock is a folder in which each contender puts a file, and its holder is the one that then finds no other.
+// Not proper-lockfile: it makes the next call wait 10 s after a kill, and then lets two waiters in at once.
 
-/** Takes the lock for `path`, and gives the function that frees it. A killed holder's lock lapses in 10 s. */
+const lapseMs = 20_000;
+
+function ignoringFailure(step: () => void): void {
+  try {
+    step();
+  } catch {
+    // The file lapses by itself, and a folder that is not empty is another contender's.
+  }
+}
+
+function withdraw(folder: string, name: string): void {
+  ignoringFailure(() => {
+    rmSync(join(folder, name), { force: true });
+    rmdirSync(folder);
+  });
+}
+
+function tryToTake(folder: string, name: string): boolean {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (removeAbandoned(folder, lapseMs).length > 0) return false;
+  writeFileSync(join(folder, name), '', { mode: 0o600 });
+  if (removeAbandoned(folder, lapseMs).length === 1) return true;
+  withdraw(folder, name);
+  return false;
+}
+
+function hold(folder: string, name: string): () => void {
+  const touch = () => ignoringFailure(() => utimesSync(join(folder, name), new Date(), new Date()));
+  const heartbeat = setInterval(touch, lapseMs / 10).unref();
+  return () => {
+    clearInterval(heartbeat);
+    withdraw(folder, name);
+  };
+}
+
+/** Takes the lock for `path`, and gives the function that frees it. */
 export async function acquireLock(
   path: string,
   { waitMs, signal }: { waitMs: number; signal?: AbortSignal | undefined },
-) {
-  const { default: lockfile } = await import('proper-lockfile');
-  // As its only listener, the library would turn this signal, which Node ignores, into a silent death.
-  if (!process.listeners('SIGXFSZ').includes(ignoreSignal)) process.on('SIGXFSZ', ignoreSignal);
-  makePrivateFolder(dirname(path));
+): Promise<() => void> {
+  const [folder, name] = [`${path}.lock`, ownedName()];
   const deadline = Date.now() + waitMs;
-  // The library's own retries would also repeat errors that cannot pass, and cannot be cancelled.
   for (let pause = 5; Date.now() < deadline; pause = Math.min(pause * 1.3, 80)) {
     try {
-      const release = await lockfile.lock(path, { realpath: false, onCompromised: () => {} });
-      // A lock that has lapsed meanwhile is no longer ours to free.
-      return () => release().catch(() => {});
+      if (tryToTake(folder, name)) return hold(folder, name);
     } catch (error) {
-      if (systemCode(error) !== 'ELOCKED') throw fileError(error, `lock ${path}`);
+      withdraw(folder, name);
+      // A holder that leaves takes the folder along.
+      const hasJustGone = systemCode(error) === 'ENOENT' && existsSync(dirname(path));
+      if (!hasJustGone) throw fileError(error, `lock ${path}`);
     }
     await sleep(pause * (0.5 + Math.random()), signal);
   }
@@ -42,6 +76,6 @@ export async function withLock<T>(
   try {
     return await work();
   } finally {
-    await release();
+    release();
   }
 }

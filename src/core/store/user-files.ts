@@ -1,8 +1,8 @@
 import { createReadStream, readFileSync, statSync } from 'node:fs';
-import { addAbortSignal, type Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import type { Context } from '../context.ts';
 import { CliError, cancelledError, fileError } from '../errors.ts';
-import { writeAtomically } from './atomic.ts';
+import { type Content, writeTogether } from './atomic.ts';
 
 /** Four times what n8n accepts in one request. */
 export const largestInputBytes = 64 * 1024 * 1024;
@@ -17,13 +17,13 @@ function tooLarge(path: string, limit: number): CliError {
 }
 
 /** A user's file, or standard input for `-`, as a stream that Ctrl-C ends. */
-export function openUserFile(ctx: Context, path: string): Readable {
+function openUserFile(ctx: Context, path: string): Readable {
   if (path !== '-') return createReadStream(ctx.userPath(path, 'read'), { signal: ctx.signal });
   const stdin = ctx.stdin?.();
   if (!stdin)
     throw new CliError('usage', 'There is no standard input here.', 'Name a file, or pass the data itself.');
   if (stdin.isTTY) ctx.ui.note('Reading from the terminal. End with Ctrl-D.');
-  return addAbortSignal(ctx.signal, stdin);
+  return process.getBuiltinModule('node:stream').addAbortSignal(ctx.signal, stdin);
 }
 
 export async function readUserBytes(ctx: Context, path: string, limit = largestInputBytes): Promise<Buffer> {
@@ -64,9 +64,12 @@ export async function readUserFile(ctx: Context, path: string, limit?: number): 
   return decodeText(await readUserBytes(ctx, path, limit), inputName(path));
 }
 
-/** Writes a file where the user asked for one: atomically, within the path rules, and never in a dry run. */
-export async function writeUserFile(ctx: Context, path: string, content: string | Buffer, mode?: number) {
-  const absolute = ctx.userPath(path, 'write');
-  await ctx.permit({ effect: 'read', summary: `write ${path}` });
-  await writeAtomically(absolute, content, mode);
+/** Writes files where the user asked for them: atomically, within the path rules, and never in a dry run. */
+export async function writeUserFiles(ctx: Context, files: ReadonlyMap<string, Content>, mode?: number) {
+  const placed = [...files].map(([path, content]) => [ctx.userPath(path, 'write'), content] as const);
+  await ctx.permit({ effect: 'read', summary: `write ${[...files.keys()].join(', ')}` });
+  writeTogether(placed, mode);
 }
+
+export const writeUserFile = (ctx: Context, path: string, content: Content, mode?: number) =>
+  writeUserFiles(ctx, new Map([[path, content]]), mode);
