@@ -72,7 +72,14 @@ async function parseYaml(text: string, name: string, { numbersAsText }: YamlOpti
   let value: unknown;
   try {
     const customTags = numbersAsText ? withoutNumbers : null;
-    value = parse(text, { lineCounter, customTags, prettyErrors: false, merge: true, logLevel: 'error' });
+    // A lone CR is a line break in YAML 1.2, though not to the library.
+    value = parse(text.replace(/\r(?!\n)/g, '\n'), {
+      lineCounter,
+      customTags,
+      prettyErrors: false,
+      merge: true,
+      logLevel: 'error',
+    });
   } catch (error) {
     const line = error instanceof YAMLParseError ? lineCounter.linePos(error.pos[0]).line : undefined;
     const cause = `is not valid YAML${line ? ` at line ${line}` : ''}: ${messageOf(error)}`;

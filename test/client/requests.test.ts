@@ -44,6 +44,7 @@ test('a read is repeated after a cut connection and after Retry-After', async ()
 
 test.each([
   ['a cut connection', cut, 7],
+  ['half a reply', reply(200, '{"id":"1","na'), 7],
   ['a gateway error', reply(502, 'Bad Gateway'), 7],
   ['a rate limit', reply(429, {}, { 'retry-after': '0' }), 6],
   ['a 200 that is not JSON', reply(200, 'n8n is starting up. Please wait'), 6],

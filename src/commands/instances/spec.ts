@@ -18,7 +18,12 @@ const settings = {
   apiKeyEnv: { type: 'string', placeholder: 'NAME', help: 'Read the API key from this variable on each use' },
   apiKeyCommand: { type: 'string', placeholder: 'CMD', help: 'Run this command for the API key on each use' },
   description: { type: 'string', placeholder: 'TEXT', help: 'A note for people and agents' },
-  header: { type: 'list', placeholder: '"NAME: VALUE"', help: 'Extra header for an access gateway' },
+  header: {
+    type: 'list',
+    short: 'H',
+    placeholder: '"NAME: VALUE"',
+    help: 'Extra header for an access gateway',
+  },
   headerEnv: {
     type: 'list',
     placeholder: 'NAME=VARIABLE',
@@ -111,7 +116,7 @@ export const commands = [
   }),
   defineCommand({
     path: ['instances', 'remove'],
-    aliases: ['rm'],
+    aliases: ['rm', 'delete'],
     summary: 'Forget an instance and its key',
     details: 'Nothing changes in n8n. If it was the default, the first remaining instance takes over.',
     examples: ['instances remove staging'],

@@ -6,7 +6,7 @@ import { type HttpReply, type HttpRequest, send } from '../http/transport.ts';
 import type { Instance } from '../instances/instance.ts';
 import { isObject } from '../json.ts';
 import type { Change, Env, Ui } from '../surroundings.ts';
-import { replyJson } from './replies.ts';
+import { isCutJson, replyJson } from './replies.ts';
 import { withRetries } from './retry.ts';
 import { inTurn } from './turns.ts';
 
@@ -157,7 +157,9 @@ export class N8n {
         { code: 'outcome_unknown' },
       );
     const wasCancelled = this.caller.signal.aborted;
-    if (operation.onSent) setImmediate(operation.onSent);
+    const { onSent } = operation;
+    // undici itself waits one turn before it writes to an idle connection.
+    if (onSent) setImmediate(() => setImmediate(onSent));
     const reply = await this.sendToApi(operation).catch((error) => {
       if (error instanceof TransportError && error.sent) throw unknown(error.message);
       if (isError(error, 'cancelled') && !wasCancelled) {
@@ -168,6 +170,7 @@ export class N8n {
     });
     // These come from a gateway, which may well have passed the request on.
     if (reply.status >= 502) throw unknown(`A gateway answered HTTP ${reply.status}.`);
+    if (isCutJson(reply)) throw unknown('Its reply was cut short.');
     return reply;
   }
 

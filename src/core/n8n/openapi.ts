@@ -1,6 +1,8 @@
 import { isOk } from '../http/transport.ts';
 import { isObject, type JsonObject, tryParseJson } from '../json.ts';
 import type { N8n } from './client.ts';
+import { isStartingPage, replyError } from './replies.ts';
+import { isPassingFault } from './retry.ts';
 
 export interface OpenApi extends JsonObject {
   paths: Record<string, Record<string, JsonObject>>;
@@ -49,6 +51,9 @@ export async function fetchDescription(
     const condition = path === known?.source && known.etag ? { 'if-none-match': known.etag } : undefined;
     const reply = await n8n.getRaw({ path, headers: { accept: '*/*', ...condition } });
     if (reply.status === 304) return { document: 'unchanged', source: path, etag: known?.etag };
+    // Taking a passing fault for a server without a description would change what is sent to it.
+    if (isPassingFault(reply) || isStartingPage(reply))
+      throw replyError(reply, { instance: n8n.instance, method: 'GET', path });
     const document = isOk(reply) ? await read(reply.body.toString()) : undefined;
     if (isObject(document) && isObject(document.paths)) {
       return { document: document as OpenApi, source: path, etag: reply.headers.etag?.toString() };

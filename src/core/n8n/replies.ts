@@ -17,6 +17,12 @@ const startOf = (reply: HttpReply) => reply.body.toString('utf8', 0, 20_000);
 export const isStartingPage = (reply: HttpReply): boolean =>
   reply.body.length < 200 && startOf(reply).startsWith('n8n is starting up');
 
+/** A proxy that marks the end of a reply by closing the connection passes a cut one on as if it were whole. */
+export const isCutJson = (reply: HttpReply): boolean =>
+  isOk(reply) &&
+  /^[[{]/.test(reply.body.toString('latin1', 0, 1)) &&
+  tryParseJson(reply.body.toString()) === undefined;
+
 export const stillStarting = (instance: Instance) =>
   new CliError('unreachable', `n8n at ${instance.url} is still starting.`, 'Try again in a few seconds.', {
     code: 'starting',
@@ -44,6 +50,10 @@ function notN8nError(reply: HttpReply, { instance }: Asked): CliError {
     new CliError('unreachable', message, hint, { code, status });
 
   if (isStartingPage(reply)) return stillStarting(instance);
+  if (isCutJson(reply)) {
+    const hint = 'Check the server and any proxy before it, then try again.';
+    return error('reset', `The reply from ${instance.url} was cut short.`, hint);
+  }
   if (status === 413) {
     const hint =
       'Send less: n8n takes 16 MiB unless N8N_PAYLOAD_SIZE_MAX says otherwise, and a proxy may take less.';

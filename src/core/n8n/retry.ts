@@ -3,9 +3,10 @@ import { type HttpReply, headerOf } from '../http/transport.ts';
 import { sleep } from '../time.ts';
 
 const pausesMs = [200, 600, 1800];
-const passingStatuses = new Set([429, 502, 503, 504]);
 /** A longer Retry-After is reported, not sat out. */
 const longestPauseMs = 60_000;
+
+export const isPassingFault = (reply: HttpReply): boolean => [429, 502, 503, 504].includes(reply.status);
 
 function askedPauseMs(reply: HttpReply): number {
   const value = headerOf(reply, 'retry-after') ?? '';
@@ -22,7 +23,7 @@ export async function withRetries(
     try {
       const reply = await attempt();
       waitMs = Math.max(waitMs, askedPauseMs(reply));
-      if (!passingStatuses.has(reply.status) || waitMs > longestPauseMs) return reply;
+      if (!isPassingFault(reply) || waitMs > longestPauseMs) return reply;
     } catch (error) {
       if (!(error instanceof TransportError && error.code === 'reset')) throw error;
     }
