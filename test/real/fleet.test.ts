@@ -291,6 +291,26 @@ describe.each(versions)('on %s', (version) => {
     await service.close();
   });
 
+  test('a retry that n8n does not save is reported, and is not done again', async () => {
+    const n8n = fleet[version];
+    let calls = 0;
+    const service = await serve((_, response) => response.writeHead(++calls > 2 ? 200 : 503).end());
+    const ask = node('Ask', 'httpRequest', 4.2, { url: service.url });
+    const settings = { saveDataSuccessExecution: 'none' };
+    const { id } = await deploy(n8n, chain('thrifty', [webhook('thrifty'), ask], settings));
+    await fetch(`${n8n.url}/webhook/thrifty`, { method: 'POST' });
+    const [failed] = await executionsOf(n8n, { id }, 'error', 1);
+    const retry = (...args) => cli('executions', 'retry', ...args, '-i', version);
+
+    const { json: second } = await retry(failed.id);
+    expect(await retry(failed.id)).toMatchObject({ code: 0, stdout: expect.stringContaining('"success"') });
+    for (const attempt of [failed.id, second.executionId]) expect((await retry(attempt)).code).toBe(4);
+    expect([(await retry('--workflow', id)).json, calls]).toEqual([[], 3]);
+    const { json } = await cli('health', '-i', version, '--ignore', 'schedule,webhook,reference');
+    expect(json.filter(({ workflowId }) => workflowId === id)).toEqual([]);
+    await service.close();
+  });
+
   test('prune deletes what has ended, and spares what has not', async () => {
     const n8n = fleet[version];
     const pause = '={{ $json.body.seconds }}';

@@ -1,12 +1,11 @@
 import { defineHandler } from '../../core/command.ts';
 import type { Context } from '../../core/context.ts';
 import { ifFound } from '../../core/errors.ts';
-import { deleteExecution, stopExecution } from '../../core/executions/control.ts';
+import { deleteExecution, requireStopping, stopExecution } from '../../core/executions/control.ts';
 import { listsEveryStatus } from '../../core/executions/failures.ts';
 import { getExecution } from '../../core/executions/fetch.ts';
 import { listOpen } from '../../core/executions/open.ts';
 import { type Execution, isOver } from '../../core/executions/types.ts';
-import { requireRoute } from '../../core/n8n/capabilities.ts';
 import { parseMoment } from '../../core/time.ts';
 import { inBulk, openScope, requireOneWay } from './bulk.ts';
 
@@ -21,7 +20,7 @@ interface StopInput {
 async function stopMany(input: StopInput, ctx: Context): Promise<Execution[]> {
   const cutoff = input.olderThan === undefined ? undefined : parseMoment(input.olderThan, '--older-than');
   const { n8n, filter, ofWorkflow } = await openScope(input, ctx);
-  await requireRoute(n8n, 'POST /executions/{id}/stop', 'stopping executions');
+  await requireStopping(n8n);
   if (!(await listsEveryStatus(n8n)))
     ctx.ui.warn('This n8n does not list waiting executions, so they go on.');
 
@@ -56,7 +55,8 @@ export const stop = defineHandler({
     });
     if (id === undefined) return stopMany(input, ctx);
     const n8n = await ctx.n8n();
-    return stopExecution(n8n, await getExecution(n8n, id));
+    const [execution] = await Promise.all([getExecution(n8n, id), requireStopping(n8n)]);
+    return stopExecution(n8n, execution);
   },
   view: (result) =>
     [result]

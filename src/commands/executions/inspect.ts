@@ -1,7 +1,7 @@
 import { defineHandler } from '../../core/command.ts';
 import type { Context } from '../../core/context.ts';
-import { CliError, ifFound } from '../../core/errors.ts';
-import { getExecution, waitForExecution } from '../../core/executions/fetch.ts';
+import { ifFound } from '../../core/errors.ts';
+import { getExecution, notKept, waitForExecution } from '../../core/executions/fetch.ts';
 import { ignoreHidden } from '../../core/executions/list.ts';
 import { type RunReport, reportOf, verdictOf } from '../../core/executions/report.ts';
 import { type Execution, isOver } from '../../core/executions/types.ts';
@@ -38,16 +38,13 @@ export async function conclude(
 export const wait = defineHandler({
   async run(input: WaitInput, ctx) {
     const n8n = await ctx.n8n();
-    const first = await getExecution(n8n, input.id);
+    const first = await getExecution(n8n, input.id, true);
     const waiting = { timeoutMs: input.waitTimeout, intervalMs: input.interval };
     const last = await withProgress(ctx.ui, `Waiting for execution ${input.id}`, () =>
       ifFound(waitForExecution(n8n, first, waiting)),
     );
-    if (last) return conclude(n8n, last, input, ctx);
-    const hint = 'Have the workflow, and the instance, save both successful and failed executions.';
-    throw new CliError('unknown', `Execution ${input.id} has ended, but n8n did not keep it.`, hint, {
-      code: 'outcome_unknown',
-    });
+    if (!last) throw notKept(input.id);
+    return conclude(n8n, last, input, ctx);
   },
   ...shown,
 });

@@ -1,10 +1,15 @@
 import type { Context } from '../../core/context.ts';
-import { retryExecution } from '../../core/executions/control.ts';
-import { failedWith, groupAttempts, isFailed, isTrial } from '../../core/executions/failures.ts';
+import { failedWith, isFailed } from '../../core/executions/failures.ts';
 import { getExecution } from '../../core/executions/fetch.ts';
 import { listExecutions } from '../../core/executions/list.ts';
 import type { RunReport } from '../../core/executions/report.ts';
-import { type Execution, isOver } from '../../core/executions/types.ts';
+import {
+  type AttemptReader,
+  attemptReader,
+  retryExecution,
+  stillFailed,
+} from '../../core/executions/retry.ts';
+import type { Execution } from '../../core/executions/types.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { gather } from '../../core/streams.ts';
 import { withProgress } from '../../core/surroundings.ts';
@@ -30,18 +35,16 @@ interface Input extends Omit<WaitInput, 'id'> {
 
 type Retried = RunReport & { retryOf: string };
 
-async function retryOne(n8n: N8n, original: Execution, input: Input, ctx: Context): Promise<RunReport> {
-  const options = { latest: input.latest, timeoutMs: input.waitTimeout, intervalMs: input.interval };
-  return conclude(n8n, await retryExecution(n8n, original, options), { ...input, id: original.id }, ctx);
-}
-
-/** Of each piece of work that is still undone, its newest attempt. Oldest work first. */
-function stillFailed(newestFirst: readonly Execution[]): Execution[] {
-  const isUndone = (attempt: Execution) =>
-    isOver(attempt) && attempt.status !== 'success' && !attempt.retrySuccessId;
-  return groupAttempts(newestFirst)
-    .filter((attempts) => attempts.every(isUndone) && !attempts.some(isTrial))
-    .flatMap((attempts) => attempts.slice(0, 1).filter(isFailed));
+async function retryOne(
+  n8n: N8n,
+  original: Execution,
+  input: Input,
+  ctx: Context,
+  readAttempts?: AttemptReader,
+): Promise<RunReport> {
+  const { latest, waitTimeout: timeoutMs, interval: intervalMs } = input;
+  const retry = await retryExecution(n8n, original, { latest, timeoutMs, intervalMs, readAttempts });
+  return conclude(n8n, retry, { ...input, id: original.id }, ctx);
 }
 
 async function retryMany(input: Input, ctx: Context): Promise<Retried[]> {
@@ -49,7 +52,7 @@ async function retryMany(input: Input, ctx: Context): Promise<Retried[]> {
   const listed = await withProgress(ctx.ui, 'Looking for failures', () =>
     gather(listExecutions(n8n, filter)),
   );
-  let failed = stillFailed(listed).filter(({ status }) => input.status?.includes(status) ?? true);
+  let failed = stillFailed(n8n, listed).filter(({ status }) => input.status?.includes(status) ?? true);
   if (input.error !== undefined) {
     const matching = await gather(failedWith(n8n, listed.filter(isFailed), input.error, filter.workflowId));
     const ids = new Set(matching.map(({ id }) => id));
@@ -63,11 +66,16 @@ async function retryMany(input: Input, ctx: Context): Promise<Retried[]> {
       `Left out: ${left}. A caller runs its sub-workflows again; to retry one alone, name it with --workflow.`,
     );
   }
+  // Someone else may retry one of them while this works through the others.
+  const readAttempts = attemptReader(n8n, Number(listed[0]?.id ?? 0) + 1, filter.workflowId);
   return inBulk(n8n, ctx, {
     verb: 'retry',
     executions: executions.slice(0, input.limit),
     which: ofWorkflow,
-    step: async (original) => ({ retryOf: original.id, ...(await retryOne(n8n, original, input, ctx)) }),
+    step: async (original) => ({
+      retryOf: original.id,
+      ...(await retryOne(n8n, original, input, ctx, readAttempts)),
+    }),
   });
 }
 

@@ -176,6 +176,7 @@ export const commands = [
   }),
   defineCommand({
     path: ['executions', 'delete'],
+    aliases: ['rm'],
     summary: 'Delete an execution',
     examples: ['executions delete 42 --yes'],
     effect: 'destructive',

@@ -5,10 +5,10 @@ import { poll, sleep } from '../time.ts';
 import { type Execution, isOver } from './types.ts';
 
 export async function getExecution(n8n: N8n, id: string, includeData = false): Promise<Execution> {
-  if (!/^\d+$/.test(id)) {
+  if (!/^0*[1-9]\d*$/.test(id)) {
     throw new CliError(
       'usage',
-      `"${id}" is not an execution id, which is a number.`,
+      `"${id}" is not an execution id, which is a number from 1.`,
       'See `n8nctl executions list`.',
     );
   }
@@ -23,6 +23,14 @@ export async function getExecution(n8n: N8n, id: string, includeData = false): P
     throw error.retold(`There is no execution ${id} on ${n8n.instance.alias}.`, hint);
   }
 }
+
+export const notKept = (id: string) =>
+  new CliError(
+    'unknown',
+    `Execution ${id} has ended, but n8n did not keep it.`,
+    'Have the workflow, and the instance, save both successful and failed executions.',
+    { code: 'outcome_unknown' },
+  );
 
 export const hasNodeResults = (execution: Execution): boolean =>
   Object.keys(execution.data?.resultData?.runData ?? {}).length > 0;

@@ -5,7 +5,9 @@ import { listExecutions } from '../executions/list.ts';
 import { headerMasker } from '../executions/masking.ts';
 import { type Failure, failureOf } from '../executions/report.ts';
 import { durationOf, type Execution } from '../executions/types.ts';
+import { successfulRetryOf } from '../executions/unsaved-retries.ts';
 import { valueAt } from '../json.ts';
+import type { N8n } from '../n8n/client.ts';
 import { gather } from '../streams.ts';
 import { shorten } from '../text.ts';
 import { type Checkup, commandOn, type Finding, finding } from './finding.ts';
@@ -28,8 +30,8 @@ export interface Incident extends Pick<Execution, 'id' | 'workflowId' | 'retryOf
   isHarmless: boolean;
 }
 
-function incidentOf(execution: Execution, failure: Failure): Incident {
-  const { id, workflowId, retryOf = null, retrySuccessId, data } = execution;
+function incidentOf(n8n: N8n, execution: Execution, failure: Failure): Incident {
+  const { id, workflowId, retryOf = null, data } = execution;
   const idAt = (path: string) => valueAt(data, path)?.toString();
   return {
     id,
@@ -42,7 +44,7 @@ function incidentOf(execution: Execution, failure: Failure): Incident {
     childId: idAt('resultData.error.executionId'),
     isHarmless:
       isTrial(execution) ||
-      Boolean(retrySuccessId) ||
+      successfulRetryOf(n8n, execution) !== undefined ||
       idAt('parentExecution.executionContext.source') === 'manual',
   };
 }
@@ -72,7 +74,7 @@ async function readIncidents({ n8n, since }: Checkup, pending: Promise<Inventory
     if (!execution) return;
     const failure =
       execution.status === 'canceled' ? timeoutOf(execution, await pending) : failureOf(execution);
-    if (failure) incidents.push(incidentOf(execution, failure));
+    if (failure) incidents.push(incidentOf(n8n, execution, failure));
   }
   for (const list of lists) {
     // One that failed in the queue has no start.
