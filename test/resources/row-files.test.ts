@@ -81,6 +81,14 @@ test.each([
   ['order_no,total\na,1\n"b,2\nc,3', 'line 3 has a quoted value'],
   ['total,Total\n1,2', 'names the column "total" twice'],
   ['Report\ntotal,order_no\n1,"a"\n"2",b', 'line 1 (the header) names the column "Report"'],
+  ['order_no\ttotal\na\t1.234', 'line 2, column "total": "1.234" is ambiguous'],
+  ['order_no,total,paid\na,1.5,1\nb,2,0\nTotal,3.5,\n', 'line 4 is a row of totals'],
+  ['order_no;total\na;1.000,10\nb;2,25\n;\nSumme:;1.002,35', 'line 5 is a row of totals'],
+  ['due,total\n2027-01-31,1\nGrand Total,1\n2027-01-31,1', 'line 3 is a row of totals'],
+  ['order_no,total\na,1\nb,2\n,3', 'line 4 is a row of totals'],
+  ['id,order_no,total\n1,a,1\n2,b,2\nTOTAL,,2', 'line 4 is a row of totals'],
+  ['paid,order_no\nyes,10\nno,20\nTotal,30', 'line 4 is a row of totals'],
+  ['order_no,total\na,1\norder_no,total\nb,2', 'line 3 repeats the header'],
   ['totl\n1', 'names the column "totl"'],
   ['{"total":1}\n{"total":{}}', 'line 2, column "total"'],
   ['{"total":1}\n{"total":', 'line 2 is not valid JSON'],
@@ -90,6 +98,16 @@ test.each([
     kind: 'usage',
     message: expect.stringContaining(message),
   });
+});
+
+test.each([
+  ['order_no,total\nShell,1\nBP,2\nTotal,4', {}],
+  ['order_no,total\na,1\nb,2\nc,3', {}],
+  ['order_no,total\na,0\nb,0\n,0', {}],
+  ['id,order_no,total\n1,a,1\n2,b,2\n3,Total,3', {}],
+  ['order_no,total\na,1\nb,2\nTotal,3', { keepTotals: true }],
+])('takes every row of %j as data with %j', async (text, notation) => {
+  expect(await read(text, notation)).toHaveLength(3);
 });
 
 const awkwardText = fc.oneof(

@@ -4,10 +4,11 @@ import { type DateOrder, parseDate } from './dates.ts';
 import { type DecimalMark, parseNumber } from './numbers.ts';
 import type { Cell, TableColumn } from './tables.ts';
 
-/** How the source writes numbers and dates, where the user has said so. */
+/** How the source is written, where the user has said so. */
 export interface Notation {
   decimal?: DecimalMark | undefined;
   dateOrder?: DateOrder | undefined;
+  keepTotals?: boolean | undefined;
 }
 
 /** Says where a value stands, such as `orders.csv, line 3`. Called only for an error. */
@@ -30,8 +31,8 @@ export interface CellReader {
   finish(): void;
 }
 
-/** Turns the values of one source into those of the columns' types. `usual` is its likely decimal mark. */
-export function cellReader(notation: Notation = {}, usual: DecimalMark = 'point'): CellReader {
+/** Turns the values of one source into those of the columns' types. `usual` is its likely decimal mark, if it has one. */
+export function cellReader(notation: Notation = {}, usual: DecimalMark | null = 'point'): CellReader {
   const proven = new Set<DecimalMark>();
   const assumed = new Map<DecimalMark, CliError>();
 

@@ -5,7 +5,9 @@ import { unescapeFormula } from '../csv-text.ts';
 import { CliError } from '../errors.ts';
 import { count } from '../text.ts';
 import { cellReader, type Notation } from './cells.ts';
+import type { DecimalMark } from './numbers.ts';
 import { type DataTable, findColumn, type Row, systemColumns, type TableColumn } from './tables.ts';
+import { totalsFinder } from './totals.ts';
 
 const unreadable = (message: string, hint: string) =>
   new CliError('usage', message, hint, { code: 'unreadable' });
@@ -36,6 +38,9 @@ function dialectOf(text: string): Dialect {
     quotesEverything: header.startsWith('"'),
   };
 }
+
+/** Spreadsheets of every language write tabs, and one column shows nothing. */
+const usualMarks: Record<string, DecimalMark> = { ',': 'point', '|': 'point', ';': 'comma' };
 
 /** Stands for `""` on its way through the parser, which tells it from an empty cell only at thrice the time. */
 const emptyText = randomUUID();
@@ -75,7 +80,9 @@ export async function* csvRows(file: string, name: string, table: DataTable, not
   // Excel's line that names the delimiter.
   const text = file.replace(/^"?sep=."?(?=[\r\n])/i, '');
   const dialect = dialectOf(text);
-  const cells = cellReader(notation, dialect.delimiter === ';' ? 'comma' : 'point');
+  const cells = cellReader(notation, usualMarks[dialect.delimiter] ?? null);
+  const isTotals = totalsFinder(notation.decimal);
+  let header = '';
   let columns: (TableColumn | undefined)[] | undefined;
   let line = 1;
   const place = () => `${name}, line ${line}`;
@@ -98,6 +105,16 @@ export async function* csvRows(file: string, name: string, table: DataTable, not
     return row;
   }
 
+  function refuseNonData(record: string[], content: string): void {
+    if (content === header && record.length > 1) {
+      throw unreadable(`${place()} repeats the header.`, 'Remove that line.');
+    }
+    if (!notation.keepTotals && isTotals(record)) {
+      const hint = 'Remove that line, or pass --keep-totals if it is data.';
+      throw unreadable(`${place()} is a row of totals, and no data.`, hint);
+    }
+  }
+
   const parser = parse({
     delimiter: dialect.delimiter,
     ltrim: dialect.spaceAfterDelimiter,
@@ -110,9 +127,13 @@ export async function* csvRows(file: string, name: string, table: DataTable, not
     for await (const record of parser as AsyncIterable<string[]>) {
       const content = record.join(' ');
       if (content.includes(openQuote)) throw badQuote(place());
-      if (/\S/.test(content)) {
-        if (columns) yield toRow(record, columns);
-        else columns = headerColumns(record, table, `${place()} (the header)`);
+      const isBlank = !/\S/.test(content);
+      if (!isBlank && columns) {
+        refuseNonData(record, content);
+        yield toRow(record, columns);
+      } else if (!isBlank) {
+        columns = headerColumns(record, table, `${place()} (the header)`);
+        header = content;
       }
       line += 1 + lineBreaksIn(content);
     }
