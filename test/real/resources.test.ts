@@ -35,6 +35,11 @@ describe.each(versions)('n8n %s', (version) => {
     const user = newUser();
     const { id } = await user.json(['tags', 'create', '2027']);
     expect(await failure('tags', 'create', '--set', 'name=2027')).toMatchObject({ exit: 4 });
+    expect(await failure('tags', 'create', ' 2027', '--dry-run')).toMatchObject({
+      exit: 4,
+      code: 'conflict',
+    });
+    await user.json(['tags', 'update', id, '--name', '2027', '--dry-run']);
     expect(await failure('tags', 'update', id, '--name', 'x'.repeat(25))).toMatchObject({
       exit: 2,
       message: expect.stringContaining('1 to 24 characters'),
@@ -161,6 +166,11 @@ describe.each(versions)('n8n %s', (version) => {
       "it's (a)",
       'b',
     ]);
+    expect(await notes('--sort', 'due')).toEqual(['b', "it's (a)", 'c']);
+    expect(await notes('--sort', 'due:desc', '--limit', '2')).toEqual(['c', "it's (a)"]);
+    expect(await notes('--any', '--filter', 'note=b', '--filter', 'note=c', '--search', 'c')).toEqual(['c']);
+    expect(await failure('dt', 'create', 'orders', '--dry-run')).toMatchObject({ exit: 4 });
+    expect(await failure('dt', 'create', 'twice', '--column', 'a,A')).toMatchObject({ exit: 4 });
     expect(await notes('--filter', 'due>=2027-03-01')).toEqual(['c']);
     expect(
       await notes('--filter', '{"filters":[{"columnName":"total","condition":"eq","value":20}]}'),
@@ -187,6 +197,7 @@ describe.each(versions)('n8n %s', (version) => {
 
     if (version === newest) {
       await run('add-column', 'extra', '--type', 'number', '--index', '0');
+      expect(await failure('dt', 'add-column', 'orders', 'Extra')).toMatchObject({ exit: 4 });
       await run('rename-column', 'extra', 'rank');
       await run('delete-column', 'due', '--yes');
       const { stdout } = await user.run(['dt', 'get', 'orders']);
@@ -231,7 +242,8 @@ describe.each(versions)('n8n %s', (version) => {
     const user = newUser();
     const [{ id }] = await user.json(['users', 'invite', 'Ops@example.com']);
     expect(await user.json(['users', 'get', 'ops@example.com'])).toMatchObject({ id, role: 'global:member' });
-    expect((await user.run(['users', 'invite', n8n.login.email])).code).toBe(4);
+    for (const flags of [[], ['--dry-run']])
+      expect((await user.run(['users', 'invite', n8n.login.email, ...flags])).code).toBe(4);
 
     const theirs = (await asEditor('GET', '/projects')).find(({ name }) => !name.includes(n8n.login.email));
     const workflow = await n8n.api('POST', '/workflows', chain('Handed over', []));
@@ -250,6 +262,22 @@ describe.each(versions)('n8n %s', (version) => {
     await user.json(['users', 'delete', id, '--yes', '--force']);
     await expect(n8n.api('GET', `/workflows/${workflow.id}`)).rejects.toThrow('404');
     expect(await user.json(['users', 'list'])).toHaveLength(1);
+  });
+
+  test('a user who may own what the API does not show is deleted only by force', async () => {
+    const user = newUser();
+    const [{ id, inviteAcceptUrl }] = await user.json(['users', 'invite', 'maker@example.com']);
+    const invitation = Object.fromEntries(new URL(inviteAcceptUrl).searchParams);
+    const profile = { ...invitation, firstName: 'M', lastName: 'M', password: 'Maker-0123456789' };
+    await asEditor('POST', invitation.token ? '/invitations/accept' : `/invitations/${id}/accept`, profile);
+    const theirs = (await asEditor('GET', '/projects')).find(({ name }) => name.includes('maker@'));
+    if (version === newest) await user.json(['dt', 'create', 'theirs', '--project', theirs.id]);
+
+    expect(await failure('users', 'delete', id, '--yes')).toMatchObject({
+      exit: 4,
+      message: expect.stringContaining('data tables that the API does not show'),
+    });
+    await user.json(['users', 'delete', id, '--yes', '--force']);
   });
 
   test('the audit is a list, with findings and without', async () => {
@@ -317,11 +345,14 @@ describe.each(versions)('n8n %s', (version) => {
     const cases = [
       [['variables', 'list'], 'unlicensed'],
       [['projects', 'create', 'Finance'], 'unlicensed'],
+      [['projects', 'create', 'Finance', '--dry-run'], 'unlicensed'],
+      [['variables', 'create', 'A', 'b', '--dry-run'], 'unlicensed'],
+      [['folders', 'create', 'Billing', '--dry-run'], added(version === newest)],
       [['source-control', 'pull'], 'unlicensed'],
       [['source-control', 'status'], added(version === newest)],
       [['folders', 'list'], added(version === newest)],
       ...(version === newest
-        ? []
+        ? [[['source-control', 'pull', '--dry-run'], 'unlicensed']]
         : [
             [['workflows', 'history', id], 'unsupported'],
             [['executions', 'tags', '1'], 'unsupported'],

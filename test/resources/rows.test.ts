@@ -41,6 +41,7 @@ test.each([
   ['total', 'cannot be read'],
   ['status=>a', 'cannot be read'],
   ['total>ten', 'is not a number'],
+  ['total>null', 'compares with no value'],
   ['total~1', 'looks for text'],
   ['state=open', 'does not have'],
   ['{"filters":[]}', 'no list'],

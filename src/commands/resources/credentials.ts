@@ -14,15 +14,16 @@ import {
   ownerOf,
   updateCredential,
 } from '../../core/resources/credentials.ts';
+import { rehearseList } from '../../core/resources/rehearsal.ts';
 import {
   deleteResource,
   identify,
-  isUnlistable,
   listResource,
   perform,
   read,
   requireBodyKey,
   route,
+  unlessUnlistable,
 } from '../../core/resources/resource.ts';
 import { usageOf, warnOfUsage } from '../../core/resources/usage.ts';
 import { take } from '../../core/streams.ts';
@@ -66,9 +67,9 @@ export const list = defineHandler({
 
 /** Only admins may list credentials, but anyone may read their own by id. */
 async function describe(n8n: N8n, reference: string): Promise<Credential> {
-  const found = await identify(n8n, credentials, reference);
+  const [found, server] = await Promise.all([identify(n8n, credentials, reference), capabilitiesOf(n8n)]);
   const target = route`GET /credentials/${found.id}`;
-  if (found.type && !(await capabilitiesOf(n8n)).has(target.template)) return found as Credential;
+  if (found.type && !server.has(target.template)) return found as Credential;
   return { ...found, ...(await read<Credential>(n8n, 'reading credentials', target)) };
 }
 
@@ -97,10 +98,8 @@ export const usage = defineHandler({
   async run({ credential: reference }: Selection, ctx) {
     const n8n = await ctx.n8n();
     // Workflows note a credential's name beside its id, so a name works without the list too.
-    const credential = await findCredential(n8n, reference).catch((error) =>
-      isUnlistable(error) ? { id: reference, name: reference } : Promise.reject(error),
-    );
-    return usageOf(n8n, 'credential', credential);
+    const credential = await unlessUnlistable(findCredential(n8n, reference));
+    return usageOf(n8n, 'credential', credential ?? { id: reference, name: reference });
   },
   columns: [
     { key: 'id' },
@@ -132,6 +131,14 @@ export const test = defineHandler({
 const isUsableName = (name: string) => name.length >= 3 && name.length <= 128;
 const nameRule = 'n8n can only update a credential whose name has 3 to 128 characters.';
 
+async function checkChosenId(n8n: N8n, id: unknown): Promise<void> {
+  await requireBodyKey(n8n, 'POST /credentials', 'id', "choosing a credential's id");
+  const holder = (await rehearseList(n8n, credentials)).find((credential) => credential.id === id);
+  if (!holder) return;
+  const hint = 'Leave "id" out, or use `n8nctl credentials update`.';
+  throw new CliError('refused', `The credential ${label(holder)} has that id.`, hint, { code: 'conflict' });
+}
+
 export const create = defineHandler({
   async run(input: CredentialInput & { project: Maybe }, ctx) {
     const { id, ...body } = await readCredentialBody(input, ctx);
@@ -149,7 +156,7 @@ export const create = defineHandler({
     const projectId = (await projectIdOf(n8n, input.project)) ?? body.projectId;
     if (projectId !== undefined)
       await requireBodyKey(n8n, 'POST /credentials', 'projectId', 'creating a credential in a project');
-    if (id !== undefined) await requireBodyKey(n8n, 'POST /credentials', 'id', "choosing a credential's id");
+    if (id !== undefined) await checkChosenId(n8n, id);
     return createCredential(n8n, { ...body, id, name, type, data, projectId }).catch((error) =>
       explainSwitches(error, data, fields),
     );

@@ -5,7 +5,15 @@ import type { N8n } from '../../core/n8n/client.ts';
 import { label, type Named } from '../../core/n8n/named.ts';
 import { projectIdOf } from '../../core/projects.ts';
 import { withWorkflowsSaved } from '../../core/resources/endangered.ts';
-import { type Folder, folders, listFolders, pickFolder, rootFolderId } from '../../core/resources/folders.ts';
+import {
+  type Folder,
+  folders,
+  foldersIn,
+  listFolders,
+  pickFolder,
+  rootFolderId,
+} from '../../core/resources/folders.ts';
+import { rehearse } from '../../core/resources/rehearsal.ts';
 import { namedAs, perform, read, route } from '../../core/resources/resource.ts';
 import { gather, take } from '../../core/streams.ts';
 import { count } from '../../core/text.ts';
@@ -84,6 +92,7 @@ export const create = defineHandler({
     const n8n = await ctx.n8n();
     const parent = within === '/' ? undefined : (await select({ ...input, folder: within }, ctx)).folder;
     const projectId = parent?.projectId ?? (await projectIdOf(n8n, input.project)) ?? 'personal';
+    if (!parent) await rehearse(n8n, () => foldersIn(n8n, projectId));
     return perform<Named>(n8n, 'folders', {
       ...route`POST /projects/${projectId}/folders`,
       effect: 'write',

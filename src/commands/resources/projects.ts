@@ -3,6 +3,7 @@ import type { Context } from '../../core/context.ts';
 import { label } from '../../core/n8n/named.ts';
 import { type Project, projects } from '../../core/projects.ts';
 import { holdingsOfProject, releaseHoldings } from '../../core/resources/holdings.ts';
+import { rehearseList } from '../../core/resources/rehearsal.ts';
 import {
   deleteResource,
   findResource,
@@ -32,6 +33,7 @@ export const create = defineHandler({
   async run(input: NameInput, ctx) {
     const name = await readName(input, ctx, 'NAME', ['type']);
     const n8n = await ctx.n8n();
+    await rehearseList(n8n, projects);
     const created = await perform<Maybe<Project>>(n8n, 'projects', {
       ...route`POST /projects`,
       effect: 'write',
@@ -89,8 +91,11 @@ type MemberInput = Selection & { user: string };
 
 async function membership(input: MemberInput, ctx: Context) {
   const n8n = await ctx.n8n();
-  const project = await identify(n8n, projects, input.project);
-  const user = await identify(n8n, users, userReference(input.user));
+  const [project, user] = await Promise.all([
+    identify(n8n, projects, input.project),
+    identify(n8n, users, userReference(input.user)),
+    rehearseList(n8n, projects),
+  ]);
   const member = { id: user.id, email: user.name, projectId: project.id, projectName: project.name };
   return { n8n, member, project: label(project) };
 }

@@ -5,7 +5,7 @@ import { cellReader } from '../../core/data-tables/cells.ts';
 import { everyRow, type Filter, parseFilter } from '../../core/data-tables/filter.ts';
 import { changeMatching, matchingRows } from '../../core/data-tables/matching.ts';
 import { toRow } from '../../core/data-tables/row-files.ts';
-import type { RowQuery } from '../../core/data-tables/rows.ts';
+import type { Order, RowQuery } from '../../core/data-tables/rows.ts';
 import { columnsOf, type DataTable, findColumn, findTable, type Row } from '../../core/data-tables/tables.ts';
 import { CliError } from '../../core/errors.ts';
 import { apiPath } from '../../core/http/query.ts';
@@ -31,9 +31,12 @@ export function setValues(pairs: readonly string[] = []) {
   );
 }
 
-function sortOrder(text: string, table: DataTable): string {
+function sortOrder(text: string, table: DataTable): Order {
   const [, name = '', direction = 'asc'] = /^(.*?)(?::(asc|desc))?$/is.exec(text) ?? [];
-  return `${findColumn(table, name, '--sort').name}:${direction.toLowerCase()}`;
+  return {
+    column: findColumn(table, name, '--sort').name,
+    direction: /desc/i.test(direction) ? 'desc' : 'asc',
+  };
 }
 
 const columnNames = (table: DataTable) => [
@@ -83,9 +86,9 @@ type RowsInput = Selection & { search: Maybe; sort: Maybe; limit: Maybe<number> 
 
 export const rows = () => ({
   ...rowsHandler(async (input: RowsInput, n8n, table, ctx) => {
-    const { search, sort, limit } = input;
-    const sortBy = sort === undefined ? undefined : sortOrder(sort, table);
-    return exportRows(n8n, table, { filter: await filterOf(input, table), search, sortBy, limit }, ctx);
+    const { search, limit } = input;
+    const sort = input.sort === undefined ? undefined : sortOrder(input.sort, table);
+    return exportRows(n8n, table, { filter: await filterOf(input, table), search, sort, limit }, ctx);
   }),
   empty: 'No rows.',
 });

@@ -3,6 +3,7 @@ import { CliError, ifFound } from '../../core/errors.ts';
 import { valueAt } from '../../core/json.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { type Named, pickNamed } from '../../core/n8n/named.ts';
+import { rehearse } from '../../core/resources/rehearsal.ts';
 import { perform, read, route, takesBodyKey } from '../../core/resources/resource.ts';
 import { count, someOf } from '../../core/text.ts';
 import { allWorkflows, getWorkflow } from '../../core/workflows/lookup.ts';
@@ -51,12 +52,16 @@ export const status = defineHandler({
   empty: 'There are no pending changes.',
 });
 
+/** What a pull would change; undefined where n8n has no preview. */
+const incoming = (n8n: N8n) =>
+  pendingChanges(n8n, 'pull').catch((error) =>
+    error.code === 'unsupported' ? undefined : Promise.reject(error),
+  );
+
 /** A forced pull overwrites and deletes workflows. Where n8n cannot say which, all are saved. */
 async function saveEndangered(n8n: N8n, summary: string): Promise<void> {
   await n8n.permit({ effect: 'destructive', summary });
-  const pending = await pendingChanges(n8n, 'pull').catch((error) =>
-    error.code === 'unsupported' ? undefined : Promise.reject(error),
-  );
+  const pending = await incoming(n8n);
   const endangered = pending?.filter(({ type }) => type === 'workflow') ?? allWorkflows(n8n);
   for await (const { id } of endangered) {
     const workflow = await ifFound(getWorkflow(n8n, id));
@@ -75,6 +80,7 @@ export const pull = defineHandler({
       throw new CliError('refused', message, 'Pass --publish to allow that.', { code: 'publish_required' });
     }
     const summary = `pull from the Git branch${force ? ", discarding the instance's own changes" : ''}`;
+    await rehearse(n8n, () => incoming(n8n));
     if (force) await saveEndangered(n8n, summary);
     const pulled = await perform<Pending[]>(n8n, 'source control', {
       ...target,

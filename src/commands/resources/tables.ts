@@ -1,22 +1,27 @@
 import { defineHandler } from '../../core/command.ts';
-import type { Context } from '../../core/context.ts';
 import {
-  checkColumnName,
   columnsOf,
   columnTypes,
   createTable,
   type DataTable,
   dataTables,
   findTable,
+  refuseTakenColumn,
   type TableColumn,
-  unknownColumn,
 } from '../../core/data-tables/tables.ts';
 import { CliError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
-import { requireRoute } from '../../core/n8n/capabilities.ts';
+import type { N8n } from '../../core/n8n/client.ts';
 import { label } from '../../core/n8n/named.ts';
-import { projectIdOf } from '../../core/projects.ts';
-import { deleteResource, perform, requireBodyKey, route } from '../../core/resources/resource.ts';
+import { projectIdOf, projects } from '../../core/projects.ts';
+import { rehearseList, rehearseName } from '../../core/resources/rehearsal.ts';
+import {
+  deleteResource,
+  perform,
+  requireBodyKey,
+  route,
+  unlessUnlistable,
+} from '../../core/resources/resource.ts';
 import { warnOfUsage } from '../../core/resources/usage.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import {
@@ -66,6 +71,13 @@ function checkedColumn(given: unknown): TableColumn {
   throw new CliError('usage', `The column "${given.name}" has the unknown type "${wanted}".`, hint);
 }
 
+/** Without an id, the project is the key's personal one. The API does not name it, so any personal one counts. */
+async function isInProject(n8n: N8n, projectId: Maybe): Promise<(table: DataTable) => boolean> {
+  if (projectId) return (table) => table.projectId === projectId;
+  const known = (await unlessUnlistable(rehearseList(n8n, projects))) ?? [];
+  return (table) => !known.some(({ id, type }) => id === table.projectId && type === 'team');
+}
+
 export const create = defineHandler({
   async run(input: NameInput & { column: Maybe<string[]>; project: Maybe }, ctx) {
     const body = await readObject(input, ctx, { name: input.name });
@@ -76,6 +88,8 @@ export const create = defineHandler({
       return { name: columnName, type, index: Number.MAX_SAFE_INTEGER };
     });
     const tableColumns = [body.columns ?? [], fromFlags].flat().map(checkedColumn);
+    for (const [index, column] of tableColumns.entries())
+      refuseTakenColumn(tableColumns.slice(0, index), column.name);
 
     const n8n = await ctx.n8n();
     // A body with an id is another table's `get` output, whose project may be on another instance.
@@ -83,6 +97,7 @@ export const create = defineHandler({
     const projectId = (await projectIdOf(n8n, input.project)) ?? ownProject;
     if (projectId)
       await requireBodyKey(n8n, 'POST /data-tables', 'projectId', 'creating a data table in a project');
+    await rehearseName(n8n, dataTables, name, await isInProject(n8n, projectId));
     return createTable(n8n, { name, columns: tableColumns }, projectId);
   },
   view: told('Created', dataTables),
@@ -93,6 +108,12 @@ export const update = defineHandler({
     const name = await readName(input, ctx, '--name');
     const n8n = await ctx.n8n();
     const table = await findTable(n8n, input.table);
+    await rehearseName(
+      n8n,
+      dataTables,
+      name,
+      ({ id, projectId }) => id !== table.id && projectId === table.projectId,
+    );
     return perform<DataTable>(n8n, 'renaming data tables', {
       ...route`PATCH /data-tables/${table.id}`,
       effect: 'write',
@@ -112,58 +133,4 @@ export const remove = defineHandler({
     return table;
   },
   view: told('Deleted', dataTables),
-});
-
-const columnFeature = "changing a data table's columns";
-
-async function selectColumn(input: Selection & { column: string }, ctx: Context) {
-  const n8n = await ctx.n8n();
-  const table = await findTable(n8n, input.table);
-  await requireRoute(n8n, 'GET /data-tables/{id}/columns', columnFeature);
-  const column = table.columns.find(({ id, name }) => name === input.column || id === input.column);
-  if (!column) throw unknownColumn(table, input.column, 'The command', 'not_found');
-  return { n8n, table, column: column as TableColumn & { id: string } };
-}
-
-export const addColumn = defineHandler({
-  async run(input: Selection & { column: string; type: string; index: Maybe<number> }, ctx) {
-    const { column: name, type, index } = input;
-    checkColumnName(name);
-    const n8n = await ctx.n8n();
-    const table = await findTable(n8n, input.table);
-    return perform<TableColumn>(n8n, columnFeature, {
-      ...route`POST /data-tables/${table.id}/columns`,
-      effect: 'write',
-      summary: `add the ${type} column "${name}" to the data table ${label(table)}`,
-      body: { name, type, index },
-    });
-  },
-  view: ({ name, type }) => `Added the ${type} column "${name}".`,
-});
-
-export const renameColumn = defineHandler({
-  async run(input: Selection & { column: string; newName: string }, ctx) {
-    checkColumnName(input.newName);
-    const { n8n, table, column } = await selectColumn(input, ctx);
-    return perform<TableColumn>(n8n, columnFeature, {
-      ...route`PATCH /data-tables/${table.id}/columns/${column.id}`,
-      effect: 'write',
-      summary: `rename the column "${column.name}" of the data table ${label(table)} to "${input.newName}"`,
-      body: { name: input.newName },
-    });
-  },
-  view: ({ name }) => `Renamed the column to "${name}".`,
-});
-
-export const removeColumn = defineHandler({
-  async run(input: Selection & { column: string }, ctx) {
-    const { n8n, table, column } = await selectColumn(input, ctx);
-    await perform(n8n, columnFeature, {
-      ...route`DELETE /data-tables/${table.id}/columns/${column.id}`,
-      effect: 'destructive',
-      summary: `delete the column "${column.name}" and its values from the data table ${label(table)}`,
-    });
-    return column;
-  },
-  view: ({ name }) => `Deleted the column "${name}".`,
 });

@@ -2,6 +2,7 @@ import { defineHandler } from '../../core/command.ts';
 import { CliError } from '../../core/errors.ts';
 import { apiPath } from '../../core/http/query.ts';
 import { label } from '../../core/n8n/named.ts';
+import { nameTaken, rehearseName } from '../../core/resources/rehearsal.ts';
 import { deleteResource, findResource, type Resource } from '../../core/resources/resource.ts';
 import { checkTagName, createTag, tagKind } from '../../core/tags.ts';
 import type { Tag } from '../../core/workflows/types.ts';
@@ -10,8 +11,7 @@ import { listHandler, type NameInput, readName, told, updatedColumn } from './ha
 const tags: Resource<Tag & { updatedAt?: string }> = { ...tagKind, nameOf: ({ name }) => name };
 
 const explainClash = (name: string) => (error: unknown) => {
-  if (!(error instanceof CliError && error.status === 409)) throw error;
-  throw error.retold(`A tag named "${name}" already exists.`, 'Use that one, or choose another name.');
+  throw error instanceof CliError && error.status === 409 ? nameTaken('tag', name) : error;
 };
 
 export const list = listHandler(tags, [{ key: 'id' }, { key: 'name' }, updatedColumn]);
@@ -19,7 +19,9 @@ export const list = listHandler(tags, [{ key: 'id' }, { key: 'name' }, updatedCo
 export const create = defineHandler({
   async run(input: NameInput, ctx) {
     const name = await readName(input, ctx, 'NAME');
-    return createTag(await ctx.n8n(), name).catch(explainClash(name));
+    const n8n = await ctx.n8n();
+    await rehearseName(n8n, tags, name);
+    return createTag(n8n, name).catch(explainClash(name));
   },
   view: told('Created', tags),
 });
@@ -30,6 +32,7 @@ export const update = defineHandler({
     checkTagName(name);
     const n8n = await ctx.n8n();
     const tag = await findResource(n8n, tags, input.tag);
+    await rehearseName(n8n, tags, name, ({ id }) => id !== tag.id);
     return n8n
       .perform<Tag>({
         effect: 'write',

@@ -5,6 +5,7 @@ import { CliError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { projectIdOf } from '../../core/projects.ts';
 import { holdingsOfUser, releaseHoldings } from '../../core/resources/holdings.ts';
+import { rehearseList } from '../../core/resources/rehearsal.ts';
 import { deleteResource, listResource, namedAs, perform, route } from '../../core/resources/resource.ts';
 import { findUser, roleSlug, type User, users } from '../../core/resources/users.ts';
 import { someOf } from '../../core/text.ts';
@@ -67,7 +68,15 @@ export const invite = defineHandler({
   async run(input: InviteInput, ctx) {
     const invitations = await readInvitations(input, ctx);
     const emails = invitations.map(({ email }) => email);
-    const reply = await perform<Invited | Invited[]>(await ctx.n8n(), 'inviting users', {
+    const n8n = await ctx.n8n();
+    const refuseMembers = (skipped: string[]) => {
+      if (skipped.length === 0) return;
+      ctx.ui.warn(`Not invited, since they already have an account: ${someOf(skipped)}.`);
+      ctx.exitAs('refused');
+    };
+    const members = (await rehearseList(n8n, users)).filter(({ isPending }) => !isPending);
+    refuseMembers(emails.filter((email) => members.some((user) => user.email === email)));
+    const reply = await perform<Invited | Invited[]>(n8n, 'inviting users', {
       ...route`POST /users`,
       effect: 'write',
       summary: `invite ${someOf(emails)}`,
@@ -76,11 +85,7 @@ export const invite = defineHandler({
     const invited = [reply].flat().map(({ user, error }) => ({ ...user, error: error || undefined }));
     if (invited.some(({ error }) => error)) ctx.exitAs('failed');
     // n8n leaves those out without a word.
-    const skipped = emails.filter((email) => !invited.some((user) => user.email === email));
-    if (skipped.length > 0) {
-      ctx.ui.warn(`Not invited, since they already have an account: ${someOf(skipped)}.`);
-      ctx.exitAs('refused');
-    }
+    refuseMembers(emails.filter((email) => !invited.some((user) => user.email === email)));
     return invited;
   },
   view: (invited) =>

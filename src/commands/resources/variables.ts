@@ -4,8 +4,9 @@ import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { projectIdOf } from '../../core/projects.ts';
+import { rehearseName } from '../../core/resources/rehearsal.ts';
 import { deleteResource, listResource, namedAs, pickResource } from '../../core/resources/resource.ts';
-import { createVariable, updateVariable, variables } from '../../core/resources/variables.ts';
+import { createVariable, updateVariable, type Variable, variables } from '../../core/resources/variables.ts';
 import { gather } from '../../core/streams.ts';
 import { type Maybe, optionalText, readObject, refuseOtherKeys, requiredText, told } from './handlers.ts';
 
@@ -34,6 +35,9 @@ async function readVariable(input: VariableInput, ctx: Context) {
   return body;
 }
 
+const isIn = (projectId: Maybe | null) => (variable: Variable) =>
+  (variable.project?.id ?? null) === (projectId ?? null);
+
 const columns = [{ key: 'id' }, { key: 'key' }, { key: 'value' }, { key: 'project.name', header: 'PROJECT' }];
 
 export const list = defineHandler({
@@ -55,6 +59,7 @@ export const create = defineHandler({
     const value = requiredText(body, 'value', 'VALUE');
     const n8n = await ctx.n8n();
     const projectId = (await projectIdOf(n8n, input.project)) ?? (body.projectId as Maybe);
+    await rehearseName(n8n, variables, key, isIn(projectId));
     return createVariable(n8n, { key, value, projectId });
   },
   view: told('Created', variables),
@@ -67,11 +72,13 @@ export const update = defineHandler({
       throw new CliError('usage', 'Nothing to change.', 'Give VALUE or --key.');
     const n8n = await ctx.n8n();
     const variable = await select(n8n, input);
-    return updateVariable(n8n, variable, {
-      key: optionalText(body, 'key') ?? variable.key,
-      value: optionalText(body, 'value') ?? variable.value,
-      projectId: body.projectId as Maybe,
-    });
+    const [key = variable.key, value = variable.value] = ['key', 'value'].map((name) =>
+      optionalText(body, name),
+    );
+    const projectId = body.projectId as Maybe | null;
+    const isNeighbour = isIn(projectId === undefined ? variable.project?.id : projectId);
+    await rehearseName(n8n, variables, key, (other) => other.id !== variable.id && isNeighbour(other));
+    return updateVariable(n8n, variable, { key, value, projectId });
   },
   view: told('Updated', variables),
 });

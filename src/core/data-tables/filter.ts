@@ -66,6 +66,14 @@ function parseCondition(text: string, table: DataTable): Condition {
     throw badFilter(text, `looks for text in a ${column.type} column`, 'Use =, > or < there.');
   }
 
+  if (typed === 'null' && condition !== 'eq' && condition !== 'neq') {
+    throw badFilter(
+      text,
+      'compares with no value',
+      'Use = or != with null, or put "null" in quotes for the word.',
+    );
+  }
+
   const cells = cellReader();
   const value = cells.read(
     typed === 'null' ? null : (quoted?.[1] ?? quoted?.[2] ?? typed),

@@ -71,10 +71,11 @@ async function* keeping(rows: AsyncIterable<Row>, isKept: (row: Row) => boolean)
 export async function matchingRows(n8n: N8n, table: DataTable, query: RowQuery): Promise<AsyncIterable<Row>> {
   if (!query.filter) return readRows(n8n, table, query);
   const { sent, tests } = split(query.filter, table);
-  if (tests.length === 0) return readRows(n8n, table, { ...query, filter: sent });
+  const isAny = sent.type === 'or';
+  // n8n applies a search to the last condition of an "or" alone.
+  if (tests.length === 0 && !(isAny && query.search)) return readRows(n8n, table, { ...query, filter: sent });
 
   const filter = sent.filters.length > 0 ? sent : undefined;
-  const isAny = sent.type === 'or';
   const matched = new Set(isAny && filter ? await idsOf(readRows(n8n, table, { filter })) : []);
   const isKept = (row: Row) =>
     isAny

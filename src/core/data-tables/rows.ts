@@ -2,15 +2,20 @@ import { CliError } from '../errors.ts';
 import { apiPath } from '../http/query.ts';
 import { largestPage, type N8n } from '../n8n/client.ts';
 import { label, type Named } from '../n8n/named.ts';
+import { gather } from '../streams.ts';
 import { count } from '../text.ts';
 import type { Filter } from './filter.ts';
-import { type Row, systemColumns } from './tables.ts';
+import { type Cell, type Row, systemColumns } from './tables.ts';
+
+export interface Order {
+  column: string;
+  direction: 'asc' | 'desc';
+}
 
 export interface RowQuery {
   filter?: Filter | undefined;
   search?: string | undefined;
-  /** `column:asc` or `column:desc`. */
-  sortBy?: string | undefined;
+  sort?: Order | undefined;
   limit?: number | undefined;
 }
 
@@ -62,18 +67,25 @@ async function* pagesById(
   }
 }
 
-/** The rows of a table with their system columns, by id unless `sortBy` is given. For a user's filter, see `matchingRows`. */
+/** No value comes first, as on SQLite. Dates are ISO text in UTC. */
+const compareCells = (a: Cell = null, b: Cell = null): number =>
+  a === null || b === null ? Number(b === null) - Number(a === null) : Number(a > b) - Number(a < b);
+
+/** The rows of a table with their system columns, by id unless `sort` is given. For a user's filter, see `matchingRows`. */
 export async function* readRows(n8n: N8n, table: Named, query: RowQuery = {}): AsyncGenerator<Row> {
-  const { filter, search, sortBy, limit } = query;
+  const { filter, search, sort, limit } = query;
+  // n8n sorts the whole table anew for each page, and 2.8 leaves the order of ties open, which can skip rows.
+  if (sort && limit === undefined) {
+    const rows = await gather(readRows(n8n, table, { filter, search }));
+    const sign = sort.direction === 'asc' ? 1 : -1;
+    return yield* rows.sort((a, b) => sign * compareCells(a[sort.column], b[sort.column]));
+  }
   const path = apiPath`/data-tables/${table.id}/rows`;
+  const sortBy = sort ? `${sort.column}:${sort.direction}` : 'id:asc';
   // n8n's filters do not nest, so "or" leaves no room for a condition on the id.
   const pages =
-    sortBy || filter?.type === 'or'
-      ? n8n.pages<Row>(
-          path,
-          { filter: JSON.stringify(filter), search, sortBy: sortBy ?? 'id:asc' },
-          { limit },
-        )
+    sort || filter?.type === 'or'
+      ? n8n.pages<Row>(path, { filter: JSON.stringify(filter), search, sortBy }, { limit })
       : pagesById(n8n, path, query);
   for await (const page of pages) yield* page;
 }

@@ -60,6 +60,16 @@ export function checkColumnName(name: string): void {
   }
 }
 
+/** On SQLite, n8n answers a name that differs only in case with a bare HTTP 500. */
+export function refuseTakenColumn(columns: readonly TableColumn[], name: string): void {
+  const taken = columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
+  if (!taken) return;
+  const hint = 'Choose a name that differs in more than letter case.';
+  throw new CliError('refused', `The table already has a column "${taken.name}".`, hint, {
+    code: 'conflict',
+  });
+}
+
 /** Takes a table of another instance as it is, but for `projectId`. */
 export function createTable(n8n: N8n, table: Pick<DataTable, 'name' | 'columns'>, projectId?: string) {
   const columns = columnsOf(table).map(({ name, type }) => ({ name, type }));

@@ -1,9 +1,9 @@
+import { isSecretHeader } from '../http/headers.ts';
 import { isObject, type JsonObject, mapStrings } from '../json.ts';
 import { maskMarker } from '../secrets.ts';
 import type { Execution } from './types.ts';
 
 const masked = `${maskMarker}header]`;
-const secretName = /auth|cookie|token|secret|key|sign|passw|credential|session|jwt|hmac/i;
 const standardName =
   /^(accept(-\w+)?|cache-control|connection|content-\w+|date|host|origin|referer|transfer-encoding|user-agent|via|sec-[\w-]+|x-forwarded-\w+|x-real-ip|x-request-id)$/i;
 /** Masking a shorter value wherever it occurs would garble ordinary data. */
@@ -45,7 +45,7 @@ export function headerMasker({ mode, workflowData, data }: Execution): <T>(part:
   function maskHeaders(headers: JsonObject, isWebhookRequest: boolean): JsonObject {
     const entries = Object.entries(headers).map(([name, value]) => {
       const mayBeOwn = mayHaveOwnHeader && isWebhookRequest && !standardName.test(name);
-      if (!mayBeOwn && !secretName.test(name)) return [name, value];
+      if (!mayBeOwn && !isSecretHeader(name)) return [name, value];
       // Also without its scheme, such as "Bearer".
       for (const text of [value].flat().map(String)) secrets.add(text).add(text.replace(/^\w+ /, ''));
       return [name, masked];

@@ -6,7 +6,7 @@ import { capabilitiesOf } from '../n8n/capabilities.ts';
 import type { N8n } from '../n8n/client.ts';
 import { label } from '../n8n/named.ts';
 import { allCredentials } from '../resources/credentials.ts';
-import { isUnlistable } from '../resources/resource.ts';
+import { unlessUnlistable } from '../resources/resource.ts';
 import { count } from '../text.ts';
 import { getWorkflow } from '../workflows/lookup.ts';
 import { pointsAtWorkflow, type Reference } from '../workflows/references.ts';
@@ -27,9 +27,6 @@ function once<T>(load: () => Promise<T>): () => Promise<T> {
   let loaded: Promise<T> | undefined;
   return () => (loaded ??= load());
 }
-
-const unlessUnlistable = <T>(list: Promise<T>) =>
-  list.catch((error) => (isUnlistable(error) ? undefined : Promise.reject(error)));
 
 /** From 2.0 on, a workflow must be published to be called. No route says so, but only 2.x has this one. */
 async function callsOnlyPublished(n8n: N8n): Promise<boolean | undefined> {

@@ -8,7 +8,7 @@ export interface HeaderFlags {
 }
 
 export const isSecretHeader = (name: string): boolean =>
-  /auth|token|secret|key|pass|cookie|signature|session/i.test(name);
+  /auth|cookie|token|secret|key|sign|pass|credential|session|jwt|hmac/i.test(name);
 
 /** The headers of --header and --header-env, with lower-case names. */
 export function readHeaderFlags(flags: HeaderFlags, env: Env): [name: string, value: string][] {

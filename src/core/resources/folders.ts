@@ -26,7 +26,7 @@ export const rootFolderId = '0';
 export const folders: Resource<Folder> = { singular: 'folder', noun: 'folders', nameOf: ({ path }) => path };
 
 /** Folders page by `skip` and `take`, not by a cursor. */
-async function foldersIn(n8n: N8n, projectId: string): Promise<Folder[]> {
+export async function foldersIn(n8n: N8n, projectId: string): Promise<Folder[]> {
   const byId = new Map<string, StoredFolder>();
   for (let skip = 0; ; ) {
     const query = { skip, take: largestPage, sortBy: 'createdAt:asc' };
@@ -42,7 +42,7 @@ async function foldersIn(n8n: N8n, projectId: string): Promise<Folder[]> {
   }
   return [...byId.values()]
     .map((folder) => ({ ...folder, projectId, path: pathOf(folder) }))
-    .sort((a, b) => a.path.localeCompare(b.path));
+    .sort((a, b) => a.path.localeCompare(b.path, 'en'));
 }
 
 /** A licence may cover folders but not the list of projects. Workflows then show which projects there are. */

@@ -109,6 +109,9 @@ export async function findResource<T extends Identified>(n8n: N8n, resource: Res
 export const isUnlistable = (error: unknown): error is CliError =>
   error instanceof CliError && (error.status === 403 || error.code === 'unsupported');
 
+export const unlessUnlistable = <T>(list: Promise<T>): Promise<T | undefined> =>
+  list.catch((error) => (isUnlistable(error) ? undefined : Promise.reject(error)));
+
 /**
  * Like `findResource`, for a step that needs only the id. Where there is no list, a reference in the form of
  * n8n's ids is taken as one.

@@ -12,6 +12,7 @@ const tables = defineResource({
   toolset: 'data',
 });
 const handlers = () => import('../tables.ts');
+const columnHandlers = () => import('../columns.ts');
 const rowHandlers = () => import('../rows.ts');
 const importHandlers = () => import('../import-rows.ts');
 
@@ -35,6 +36,7 @@ const rowFields = {
   data: { ...bodyFields.data, help: 'A row, or a list of rows, as JSON' },
   decimal: { type: 'string', choices: ['point', 'comma'], help: 'The decimal mark of the numbers' },
   dateOrder: { type: 'string', choices: ['dmy', 'mdy'], help: 'How to read a date like 01/02/2027' },
+  keepTotals: { type: 'boolean', help: 'Take a CSV row that looks like totals as data' },
 } as const;
 
 const column = { type: 'string', positional: true, required: true, help: 'Name of the column' } as const;
@@ -149,21 +151,21 @@ export const commands = [
       },
       index: { type: 'integer', placeholder: 'N', help: 'Its position, from 0 (default: last)' },
     },
-    load: async () => (await handlers()).addColumn,
+    load: async () => (await columnHandlers()).add,
   }),
   tables.onOne('rename-column', {
     summary: 'Rename a column',
     effect: 'write',
     examples: ['data-tables rename-column orders note comment'],
     input: { column, newName: { ...column, help: 'Its new name' } },
-    load: async () => (await handlers()).renameColumn,
+    load: async () => (await columnHandlers()).rename,
   }),
   tables.onOne('delete-column', {
     summary: 'Delete a column and its values',
     effect: 'destructive',
     examples: ['data-tables delete-column orders note'],
     input: { column },
-    load: async () => (await handlers()).removeColumn,
+    load: async () => (await columnHandlers()).remove,
   }),
   tables.delete({
     summary: 'Delete a data table and its rows',

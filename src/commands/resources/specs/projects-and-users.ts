@@ -41,7 +41,7 @@ const force = {
 } as const;
 const holdings =
   'n8n deletes all that it owns with it, so this is refused while it owns workflows, credentials or data ' +
-  'tables. With --force, its workflows are first saved locally.';
+  'tables, or where the API cannot show that it owns none. With --force, its workflows are first saved locally.';
 
 export const nouns = [projects.noun, users.noun];
 
