@@ -76,7 +76,7 @@ test('variables: a key is global or of a project, and a write prints what is sto
   stub
     .answer('GET /projects', page([project]), always)
     .answer('POST /variables', undefined, { status: 201 })
-    .answer('GET /variables', page([global, scoped]), { times: 2 })
+    .answer('GET /variables', page([global, scoped]), { times: 3 })
     .answer('GET /variables', page([scoped]), always)
     .answer('PUT /variables/s', undefined, { status: 204 })
     .answer('DELETE /variables/s', undefined, { status: 204 });
@@ -84,6 +84,9 @@ test('variables: a key is global or of a project, and a write prints what is sto
   expect(await user.json(['variables', 'create', 'REGION', '007', '--project', 'Finance'])).toEqual(scoped);
   expect(stub.sent('POST /variables').body).toEqual({ key: 'REGION', value: '007', projectId: 'p1' });
   expect((await user.run(['variables', 'get', 'REGION', '-o', 'json'])).error.code).toBe('ambiguous');
+
+  const again = ['variables', 'create', '--key', 'REGION', '--value', 'x', '--dry-run'];
+  expect((await user.run(again)).code).toBe(4);
 
   expect(await user.json(['variables', 'list', '--project', 'Finance'])).toEqual([scoped]);
   expect(stub.sent('GET /variables').query.projectId).toBe('p1');

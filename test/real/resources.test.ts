@@ -33,7 +33,7 @@ describe.each(versions)('n8n %s', (version) => {
 
   test('tags', async () => {
     const user = newUser();
-    const { id } = await user.json(['tags', 'create', '2027']);
+    const { id } = await user.json(['tags', 'create', '--name', '2027']);
     expect(await failure('tags', 'create', '--set', 'name=2027')).toMatchObject({ exit: 4 });
     expect(await failure('tags', 'create', ' 2027', '--dry-run')).toMatchObject({
       exit: 4,

@@ -110,6 +110,14 @@ test.each([
   expect(await read(text, notation)).toHaveLength(3);
 });
 
+test('YAML keeps the digits of a text column as they were typed', async () => {
+  const yaml = '- { order_no: 01234, total: 1.10 }\n- { order_no: 1.10, total: 1e3 }';
+  expect(await gather(await rowsOfText(yaml, 'rows.yaml', table))).toEqual([
+    { order_no: '01234', total: 1.1 },
+    { order_no: '1.10', total: 1000 },
+  ]);
+});
+
 const awkwardText = fc.oneof(
   fc.string({ unit: 'grapheme' }),
   fc.string({ unit: fc.constantFrom(...`"',;\t\r\n =+-@a1`) }),

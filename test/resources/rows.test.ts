@@ -127,3 +127,21 @@ test('a bad value after the first batch stops an import before anything is writt
   expect(result.code).toBe(2);
   expect(result.stderr).toContain('line 6002, column "total"');
 });
+
+test.each([
+  ['tr_TR.UTF-8', 'Asia/Kathmandu'],
+  ['ar_EG.UTF-8', 'Pacific/Kiritimati'],
+  ['de_DE.UTF-8', 'America/St_Johns'],
+])('a file gives the same rows in %s and %s', async (LC_ALL, TZ) => {
+  const columns = [...table.columns, { name: 'invoiced', type: 'date' }];
+  const stub = (await createStub())
+    .on('GET /api/v1/data-tables', page([{ ...table, columns }]))
+    .on('POST /api/v1/data-tables/t1/rows', { insertedRows: 2 });
+  const user = createUser({ ...stub.env, LC_ALL, TZ });
+  const text = '\ufeffSTATUS;TOTAL;INVOICED\r\nCafe\u0301;1.234,5;31.01.2027\r\n東京;2;2027-03-14 02:30\r\n';
+  await user.json(['dt', 'add-rows', 'orders', '--file', user.write('März 2027.csv', text)]);
+  expect(JSON.parse(stub.requests.at(-1).text).data).toEqual([
+    { status: 'Cafe\u0301', total: 1234.5, invoiced: '2027-01-31T00:00:00.000Z' },
+    { status: '東京', total: 2, invoiced: '2027-03-14T02:30:00.000Z' },
+  ]);
+});

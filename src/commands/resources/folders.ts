@@ -21,8 +21,7 @@ import {
   type Maybe,
   type NameInput,
   optionalText,
-  readObject,
-  refuseOtherKeys,
+  readFields,
   requiredText,
   told,
   updatedColumn,
@@ -57,11 +56,8 @@ async function withTotals(n8n: N8n, folder: Folder) {
   };
 }
 
-async function readFolder(input: FolderInput, ctx: Context) {
-  const body = await readObject(input, ctx, { name: input.name, parentFolderId: input.parent });
-  refuseOtherKeys(body, ['name', 'parentFolderId']);
-  return body;
-}
+const readFolder = (input: FolderInput, ctx: Context) =>
+  readFields(input, ctx, { name: input.name, parentFolderId: input.parent });
 
 export const list = defineHandler({
   run: async (input: { project: Maybe; limit: Maybe<number> }, ctx) =>

@@ -69,13 +69,23 @@ export function requiredText(body: JsonObject, key: string, usage: string): stri
   throw new CliError('usage', `The ${key} is missing.`, `Give ${usage}, or a body with "${key}".`);
 }
 
+/** The body of a write that stores the keys of `given`, whose values are text, and the `others`. */
+export async function readFields(
+  input: BodyInput,
+  ctx: Context,
+  given: Record<string, Maybe>,
+  { others = [], ignored }: { others?: readonly string[]; ignored?: readonly string[] | undefined } = {},
+) {
+  const body = await readObject(input, ctx, given);
+  refuseOtherKeys(body, [...Object.keys(given), ...others], ignored);
+  return body;
+}
+
 export interface NameInput extends BodyInput {
   name: Maybe;
 }
 
 /** For the writes that store nothing but a name. */
 export async function readName(input: NameInput, ctx: Context, usage: string, ignored?: readonly string[]) {
-  const body = await readObject(input, ctx, { name: input.name });
-  refuseOtherKeys(body, ['name'], ignored);
-  return requiredText(body, 'name', usage);
+  return requiredText(await readFields(input, ctx, { name: input.name }, { ignored }), 'name', usage);
 }

@@ -28,9 +28,8 @@ import {
   listHandler,
   type Maybe,
   type NameInput,
+  readFields,
   readName,
-  readObject,
-  refuseOtherKeys,
   requiredText,
   told,
   updatedColumn,
@@ -80,8 +79,8 @@ async function isInProject(n8n: N8n, projectId: Maybe): Promise<(table: DataTabl
 
 export const create = defineHandler({
   async run(input: NameInput & { column: Maybe<string[]>; project: Maybe }, ctx) {
-    const body = await readObject(input, ctx, { name: input.name });
-    refuseOtherKeys(body, ['name', 'columns', 'projectId'], ['sizeBytes']);
+    const keys = { others: ['columns', 'projectId'], ignored: ['sizeBytes'] };
+    const body = await readFields(input, ctx, { name: input.name }, keys);
     const name = requiredText(body, 'name', 'NAME');
     const fromFlags = (input.column ?? []).map((text) => {
       const [columnName, type] = text.split(/:(.*)/);

@@ -8,7 +8,7 @@ import { rehearseName } from '../../core/resources/rehearsal.ts';
 import { deleteResource, listResource, namedAs, pickResource } from '../../core/resources/resource.ts';
 import { createVariable, updateVariable, type Variable, variables } from '../../core/resources/variables.ts';
 import { gather } from '../../core/streams.ts';
-import { type Maybe, optionalText, readObject, refuseOtherKeys, requiredText, told } from './handlers.ts';
+import { type Maybe, optionalText, readFields, requiredText, told } from './handlers.ts';
 
 interface Selection {
   variable: string;
@@ -29,11 +29,13 @@ async function select(n8n: N8n, { variable, project }: Selection) {
   return pickResource(n8n, variables, await gather(await variablesOf(n8n, project)), variable);
 }
 
-async function readVariable(input: VariableInput, ctx: Context) {
-  const body = await readObject(input, ctx, { key: input.key, value: input.value });
-  refuseOtherKeys(body, ['key', 'value', 'projectId'], ['type', 'project']);
-  return body;
-}
+const readVariable = (input: VariableInput, ctx: Context) =>
+  readFields(
+    input,
+    ctx,
+    { key: input.key, value: input.value },
+    { others: ['projectId'], ignored: ['type', 'project'] },
+  );
 
 const isIn = (projectId: Maybe | null) => (variable: Variable) =>
   (variable.project?.id ?? null) === (projectId ?? null);

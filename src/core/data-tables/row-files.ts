@@ -57,6 +57,6 @@ export async function rowsOfText(
   if (isJsonLines) return jsonLineRows(text, name, table, notation);
   if (/^\s*[[{]/.test(text)) return documentRows(await parseJson(text, name), name, table, notation);
   if (/\.(json|ya?ml)$/i.test(name))
-    return documentRows(await parseDocument(text, name), name, table, notation);
+    return documentRows(await parseDocument(text, name, { numbersAsText: true }), name, table, notation);
   return (await import('./csv-rows.ts')).csvRows(text, name, table, notation);
 }

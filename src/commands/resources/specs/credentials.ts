@@ -52,7 +52,7 @@ export const commands = [
     effect: 'read',
     examples: ['credentials schema httpHeaderAuth'],
     toolset: 'core',
-    input: { type: { ...type, positional: true, required: true } },
+    input: { type: { ...type, positional: true, orFlag: true, required: true } },
     load: async () => (await handlers()).schema,
   }),
   credentials.onOne('usage', {

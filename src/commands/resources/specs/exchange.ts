@@ -34,9 +34,14 @@ export const commands = [
         help: 'Workflow ids or exact names',
       },
       folder: { type: 'list', help: 'Id or path of a folder' },
-      project: { ...projectField, type: 'list' },
+      project: { type: 'list', help: 'Id or exact name of a project' },
       out: { type: 'string', required: true, path: 'write', placeholder: 'FILE', help: 'Where to write it' },
-      overwrite: { type: 'boolean', raises: 'destructive', help: 'Replace the file if it exists' },
+      overwrite: {
+        type: 'boolean',
+        alias: 'force',
+        raises: 'destructive',
+        help: 'Replace the file if it exists',
+      },
       set: options,
     },
     load: async () => (await packages()).exportPackage,
@@ -45,7 +50,7 @@ export const commands = [
     path: ['packages', 'import'],
     summary: 'Import a package',
     details:
-      'New workflows arrive unpublished. n8n publishes the new version of a published workflow at once, so ' +
+      'New workflows arrive unpublished, by default in your personal project. n8n publishes the new version of a published workflow at once, so ' +
       'updating one needs --publish. Workflows are saved locally before they are updated or removed.',
     examples: [
       'packages import --file orders.n8np',
@@ -55,7 +60,7 @@ export const commands = [
     toolset: 'gitops',
     input: {
       file: { type: 'string', short: 'f', required: true, path: 'read', help: 'The package; - is stdin' },
-      project: { ...projectField, help: 'The project to import into (default: your personal one)' },
+      project: projectField,
       folder: { type: 'string', help: 'Id or path of the folder to import into' },
       onConflict: {
         type: 'string',

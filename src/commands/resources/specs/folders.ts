@@ -1,4 +1,11 @@
-import { defineResource, nameArgument, nameBodyFields, newNameField, projectField } from './resource.ts';
+import {
+  defineResource,
+  nameArgument,
+  nameBodyFields,
+  newNameField,
+  projectField,
+  projectFilter,
+} from './resource.ts';
 
 const folders = defineResource({
   name: 'folders',
@@ -12,7 +19,7 @@ const folders = defineResource({
 });
 const handlers = () => import('../folders.ts');
 
-const project = { ...projectField, help: 'Look only in this project' };
+const project = projectFilter;
 const parent = {
   type: 'string',
   placeholder: 'FOLDER',

@@ -1,5 +1,5 @@
 import { bodyFields, limitField } from '../../kit/fields.ts';
-import { defineResource, nameArgument, nameBodyFields, newNameField, projectField } from './resource.ts';
+import { defineResource, nameArgument, nameBodyFields, newNameField, projectFilter } from './resource.ts';
 
 const projects = defineResource({
   name: 'projects',
@@ -96,7 +96,7 @@ export const commands = [
   }),
 
   users.list({
-    input: { project: { ...projectField, help: 'Only the members of this project' } },
+    input: { project: projectFilter },
     load: async () => (await userHandlers()).list,
   }),
   users.get({ input: {}, load: async () => (await userHandlers()).get }),

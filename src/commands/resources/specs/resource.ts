@@ -74,7 +74,8 @@ export function defineResource<const Key extends string>(resource: ResourceNoun<
   };
 }
 
-export const projectField = { type: 'string', help: 'Id or exact name of the project' } as const;
+export const projectField = { type: 'string', help: 'Project id or name for what is created' } as const;
+export const projectFilter = { type: 'string', help: 'Only in this project, by id or name' } as const;
 export const destinationField = {
   type: 'string',
   required: true,
@@ -88,5 +89,5 @@ export const nameBodyFields = {
   data: { ...bodyFields.data, mcp: false },
   set: { ...bodyFields.set, mcp: false },
 } as const;
-export const nameArgument = { type: 'string', positional: true, help: 'Its name' } as const;
+export const nameArgument = { type: 'string', positional: true, orFlag: true, help: 'Its name' } as const;
 export const newNameField = { type: 'string', help: 'Its new name' } as const;

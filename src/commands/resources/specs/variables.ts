@@ -1,5 +1,5 @@
 import { bodyFields } from '../../kit/fields.ts';
-import { defineResource, projectField } from './resource.ts';
+import { defineResource, projectField, projectFilter } from './resource.ts';
 
 const variables = defineResource({
   name: 'variables',
@@ -13,8 +13,8 @@ const variables = defineResource({
 });
 const handlers = () => import('../variables.ts');
 
-const value = { type: 'string', positional: true, help: 'Its value' } as const;
-const project = { ...projectField, help: 'Look only at the variables of this project' };
+const value = { type: 'string', positional: true, orFlag: true, help: 'Its value' } as const;
+const project = projectFilter;
 
 export const nouns = [variables.noun];
 
@@ -25,7 +25,7 @@ export const commands = [
     details: 'Without --project the variable is global. For an empty value, pass --set value=.',
     examples: ['variables create REGION eu-west-1', 'variables create REGION us-east-1 --project Finance'],
     input: {
-      key: { type: 'string', positional: true, help: 'Its key' },
+      key: { type: 'string', positional: true, orFlag: true, help: 'Its key' },
       value,
       project: projectField,
       ...bodyFields,
