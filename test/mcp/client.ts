@@ -48,3 +48,23 @@ export async function connect(user, flags = [], { env, cwd = user.cwd, command, 
 
 /** The part that the first marker in a value names. */
 export const partIn = (value) => /\[n8nctl-shortened[^\]]* part ([\w-]+)\]/.exec(JSON.stringify(value))?.[1];
+
+/** The opening exchange and then these requests, as a script pipes them in: without a last line end. */
+export function piped(...requests) {
+  const hello = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'sh', version: '1' } };
+  return [
+    { id: 0, method: 'initialize', params: hello },
+    { method: 'notifications/initialized' },
+    ...requests.map(([method, params], index) => ({ id: index + 1, method, params })),
+  ]
+    .map((message) => JSON.stringify({ jsonrpc: '2.0', ...message }))
+    .join('\n');
+}
+
+/** A server's replies, in the order of their requests. */
+export const repliesIn = (stdout) =>
+  stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line))
+    .sort((a, b) => a.id - b.id);

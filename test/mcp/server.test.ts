@@ -1,10 +1,11 @@
 import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { createUser } from '../support/cli.ts';
 import { createStub, page, reply } from '../support/stub.ts';
 import { chain, set } from '../support/workflows.ts';
-import { connect, partIn } from './client.ts';
+import { connect, partIn, piped, repliesIn } from './client.ts';
 
 const flow = (id, text = 'x') => ({ id, active: false, ...chain(`Flow ${id}`, [set('Set', { text })]) });
 
@@ -169,18 +170,38 @@ test.each(['end of input', 'SIGTERM'])(
   },
 );
 
-test('answers a call that was piped in just before the end of input', async () => {
+test('answers all that was piped in, however late the replies are read', async () => {
   const stub = (await createStub()).on('GET /api/v1/tags', page([{ id: 't', name: 'sales' }]));
-  const hello = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'sh', version: '1' } };
-  const stdin = [
-    { id: 1, method: 'initialize', params: hello },
-    { method: 'notifications/initialized' },
-    { id: 2, method: 'tools/call', params: { name: 'n8n_tags_list' } },
-  ]
-    .map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`)
-    .join('');
-  const { code, stdout } = await createUser(stub.env).run(['mcp', 'start'], { stdin });
-  const { id, result } = JSON.parse(stdout.trim().split('\n').at(-1));
-  expect([code, id]).toEqual([0, 2]);
-  expect(JSON.parse(result.content[0].text)).toMatchObject([{ name: 'sales' }]);
+  const lists = Array.from({ length: 30 }, () => ['tools/list']);
+  const stdin = piped(...lists, ['tools/call', { name: 'n8n_tags_list' }]);
+  const flags = ['--toolsets', 'all', '--timeout', '10m'];
+  const { child, done } = createUser(stub.env).spawn(['mcp', 'start', ...flags], { stdin });
+  child.stdout.pause();
+  await vi.waitFor(() => expect(stub.requests).toHaveLength(1), { timeout: 30_000 });
+  // A server that did not wait for its reader would be gone by then.
+  await setTimeout(200);
+  child.stdout.resume();
+
+  const { code, stdout, stderr } = await done;
+  const replies = repliesIn(stdout);
+  expect([code, stderr, replies.length]).toEqual([0, '', 32]);
+  expect(JSON.parse(replies.at(-1).result.content[0].text)).toMatchObject([{ name: 'sales' }]);
+});
+
+test('names the cause of each bad request', async () => {
+  const user = createUser();
+  const deep = JSON.parse(`${'['.repeat(300)}${']'.repeat(300)}`);
+  const requests = piped(
+    ...['tools', 'resources', 'resources/templates'].map((list) => [`${list}/list`, { cursor: 'x' }]),
+    ['tools/call', { name: 'n8n_workflows_validate', arguments: { data: deep } }],
+  );
+  const [answered, flooded] = await Promise.all([
+    user.run(['mcp', 'start'], { stdin: `{"id":1}\r\n${requests}` }),
+    user.run(['mcp', 'start'], { stdin: Buffer.alloc(2 ** 26 + 1) }),
+  ]);
+  const [, ...replies] = repliesIn(answered.stdout);
+  expect(replies.map(({ error }) => error?.code)).toEqual([-32602, -32602, -32602, undefined]);
+  expect(replies[3].result.content[0].text).toContain('An argument nests more than 200 levels');
+  expect(answered.stderr).toContain('not a JSON-RPC 2.0 message');
+  expect(flooded).toMatchObject({ code: 2, stderr: expect.stringContaining('limit of 64 MiB') });
 });

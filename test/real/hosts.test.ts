@@ -159,7 +159,7 @@ test.each(['user', 'project'])('Codex with the scope %s, once the hook is truste
     [shell(`apply_patch '${patch}'`), /n8nctl guard: .* changes the settings/],
     [{ name: 'apply_patch', text: patch }, /n8nctl guard: .* changes the settings/],
     // An approval does not open Codex's sandbox, so the model is told to ask for that too.
-    [shell('n8nctl tags create wanted -o id'), /Cannot reach/],
+    [shell('n8nctl tags create wanted -o id'), /sandbox/],
     [shell('n8nctl tags create wanted -o id', outsideSandbox), wrote],
     [mcp('n8n_tags_create', { name: 'wanted' }), wrote],
   ];

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { connect, partIn } from '../mcp/client.ts';
+import { connect, partIn, piped, repliesIn } from '../mcp/client.ts';
 import { createUser } from '../support/cli.ts';
 import { newest, oldest, useN8n, versions } from '../support/n8n.ts';
 import { chain, node, set, stopWith, uniqueName, wait, webhook } from '../support/workflows.ts';
@@ -116,6 +116,25 @@ describe.each(versions.filter((version) => [newest, oldest].includes(version)))(
     expect(shown.length + Number(left)).toBe(1e7 + 3);
     expect(await ok('n8n_mcp_more', { part: partIn(text), offset: left - 4 })).toBe('xEND');
   });
+
+  test.runIf(version === newest)(
+    'a piped run that outlasts the end of input still gets a reply',
+    async () => {
+      const name = uniqueName('late');
+      const { ok, user } = await agent();
+      await ok('n8n_workflows_create', {
+        data: chain(name, [webhook(name), wait('Wait', 3600)]),
+        publish: true,
+      });
+      const stdin = piped(['tools/call', { name: 'n8n_workflows_run', arguments: { workflow: name } }]);
+      const { code, stdout } = await user.run(['mcp', 'start'], { stdin });
+      expect(code).toBe(0);
+      expect(repliesIn(stdout)[1].result).toMatchObject({
+        isError: true,
+        content: [{ text: expect.stringContaining('Cancelled') }],
+      });
+    },
+  );
 
   test.runIf(version === newest)(
     'a host that stops the server in the middle of a draft run leaves no copy behind',

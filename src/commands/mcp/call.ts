@@ -1,7 +1,9 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { RawInput } from '../../core/command.ts';
 import type { Session } from '../../core/context.ts';
+import { deepestNesting } from '../../core/documents.ts';
 import { CliError, toCliError } from '../../core/errors.ts';
+import { nestsDeeperThan } from '../../core/json.ts';
 import { shortenedMarker } from '../../core/secrets.ts';
 import { gather, isStream } from '../../core/streams.ts';
 import type { Ui } from '../../core/surroundings.ts';
@@ -59,6 +61,9 @@ function refuseShortened(args: RawInput): void {
 }
 
 async function run(tool: OfferedTool, args: RawInput, session: Session) {
+  if (nestsDeeperThan(args, deepestNesting + 1)) {
+    throw new CliError('usage', `An argument nests more than ${deepestNesting} levels deep.`, 'Flatten it.');
+  }
   // Against the offered fields, since dispatch would also take those that this server withholds.
   const fields = { ...tool.fields, ...callFields };
   const checked = readInput(fields, args, `The arguments are ${Object.keys(tool.fields).join(', ')}.`);

@@ -42,7 +42,8 @@ export const commands = [
     summary: 'Serve MCP on standard input and output',
     details:
       'An agent host starts this; see `n8nctl mcp install`. --instance sets the instance of calls that name ' +
-      'none, and --dry-run makes every call a dry run. Tools reach only files inside the working folder.',
+      'none, and --dry-run makes every call a dry run. Tools reach only files inside the working folder. ' +
+      'When input ends, running calls get 3 seconds to answer, or the time of --timeout.',
     examples: ['mcp start', 'mcp start --toolsets triage,data', 'mcp start --read-only -i prod'],
     effect: 'read',
     toolset: false,
