@@ -14,7 +14,14 @@ export const projects: Resource<Project> = {
 
 /** The id of the project with this id or exact name; undefined where none is named. */
 export async function projectIdOf(n8n: N8n, reference: string | undefined): Promise<string | undefined> {
-  return reference === undefined ? undefined : (await identify(n8n, projects, reference)).id;
+  if (reference === undefined) return undefined;
+  const { id, name } = await identify(n8n, projects, reference);
+  // Only a write shows whether an id that no list confirms is right.
+  if (n8n.caller.dryRun && name === id)
+    n8n.caller.ui.warn(
+      `${n8n.instance.alias} does not list its projects, so the dry run cannot check the project ${id}.`,
+    );
+  return id;
 }
 
 interface Transfer {

@@ -13,9 +13,15 @@ export const allTags = (n8n: N8n): Promise<Tag[]> => gather(n8n.list<Tag>('/tags
 export const pickTag = (tags: readonly Tag[], reference: string, n8n: N8n): Tag =>
   pickNamed(tags, reference, tagKind, n8n.instance.alias);
 
+/** The existing tags with these ids or names. */
+export async function pickTags(n8n: N8n, references: readonly string[] = []): Promise<Tag[]> {
+  const known = references.length > 0 ? await allTags(n8n) : [];
+  return references.map((reference) => pickTag(known, reference, n8n));
+}
+
 /** n8n answers an empty or overlong name with "Tag already exists". */
 export function checkTagName(name: string): void {
-  const { length } = [...name];
+  const { length } = [...name.trim()];
   if (length >= 1 && length <= longestTagName) return;
   const message = `A tag's name has 1 to ${longestTagName} characters, and "${name}" has ${length}.`;
   throw new CliError('usage', message, 'Choose a name of that length.');
@@ -32,9 +38,10 @@ export function createTag(n8n: N8n, name: string): Promise<Tag> {
   });
 }
 
+/** n8n trims the name that it is given. */
 export const findTag = (tags: readonly Tag[], reference: string) =>
   tags.find(({ id }) => id === reference) ??
-  tags.find(({ name }) => name.normalize() === reference.normalize());
+  tags.find(({ name }) => name.normalize() === reference.trim().normalize());
 
 async function createUnlessRaced(n8n: N8n, name: string): Promise<Tag> {
   try {
@@ -47,9 +54,13 @@ async function createUnlessRaced(n8n: N8n, name: string): Promise<Tag> {
 }
 
 /** The tags with these ids or names, without repeats. A name that no tag has is created. */
-export async function ensureTags(n8n: N8n, references: readonly string[]): Promise<Tag[]> {
+export async function ensureTags(
+  n8n: N8n,
+  references: readonly string[],
+  known?: readonly Tag[],
+): Promise<Tag[]> {
   if (references.length === 0) return [];
-  const existing = await allTags(n8n);
+  const existing = [...(known ?? (await allTags(n8n)))];
   references.filter((reference) => !findTag(existing, reference)).forEach(checkTagName);
 
   const chosen = new Set<Tag>();

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -206,6 +207,8 @@ describe.each(versions)('n8n %s', (version) => {
     expect(clone.nodes[0].webhookId).not.toBe(owner.nodes[0].webhookId);
     const { code, error } = await user.run(['workflows', 'publish', clone.id, '-o', 'json']);
     expect([code, error.message]).toEqual([4, expect.stringContaining(`"${name}" (${owner.id})`)]);
+    const trial = ['workflows', 'edit', clone.id, '--disable', 'Answer', '--publish', '--dry-run'];
+    expect((await user.run(trial)).code).toBe(4);
   });
 
   test('a schedule is published only if n8n registers it', async () => {
@@ -252,6 +255,10 @@ describe.each(versions)('n8n %s', (version) => {
     });
     const caller = await create(chain(tag, [webhook(tag), call]), '--tag', tag);
 
+    await user.json(['workflows', 'tags', callee.id, '--add', `${tag} too`]);
+    const both = ['workflows', 'unpublish', '--tag', `${tag} too`, '--tag', tag, '-o', 'id'];
+    expect((await user.run(both)).stdout).not.toContain(caller.id);
+
     expect((await user.json(['workflows', 'publish', '--tag', tag])).at(-1).id).toBe(caller.id);
     expect((await run(caller.id)).json.error).toMatchObject({ node: 'Call', message: 'no price' });
     const refused = await user.run(['workflows', 'delete', callee.id, '--yes', '-o', 'json']);
@@ -291,6 +298,7 @@ describe.each(versions)('n8n %s', (version) => {
         'json',
       ]);
       expect([json.nodes, stderr]).toEqual([nodes, '']);
+      expect(json.settings.executionOrder).toBe(file === 'windows.json' ? undefined : 'v1');
       names.push(json.name);
     }
     expect(names).toEqual(['copied nodes', 'From the gallery', 'Größe', 'As YAML']);
@@ -323,6 +331,9 @@ describe.each(versions)('n8n %s', (version) => {
       stderr: expect.stringMatching(/- second\n +\+ third/),
     });
     expect((await stored(id)).name).toBe('second');
+    const saveWithoutId = (target) => update(target, { ...copy, id: undefined });
+    expect((await saveWithoutId(id)).error.code).toBe('conflict');
+    expect((await saveWithoutId((await create(versioned(uniqueName('other'), 'v0'))).id)).code).toBe(0);
     expect((await save('theirs.json', 'third', '--force')).code).toBe(0);
   });
 
@@ -345,6 +356,95 @@ describe.each(versions)('n8n %s', (version) => {
     expect((await run(before.id, '--data', '{"n":5,"fail":false}')).json.response.body).toEqual({ n: '5' });
   });
 
+  test('parallel changes of one workflow are all kept', async () => {
+    const steps = ['A', 'B', 'C', 'D'];
+    const { id, name } = await create(
+      chain(
+        uniqueName('shared'),
+        steps.map((step) => set(step, {})),
+      ),
+    );
+    await Promise.all([
+      ...steps.map((step, n) =>
+        user.json(['workflows', 'edit', n % 2 ? id : name, '--property', `${step}.notes=${step}`]),
+      ),
+      ...steps.map((step) => user.json(['workflows', 'tags', id, '--add', step])),
+      user.json(['workflows', 'update', id, '--set', 'settings.timezone=UTC']),
+    ]);
+    const { nodes, tags, settings } = await stored(id);
+    expect(nodes.map(({ notes }) => notes)).toEqual(steps);
+    expect(tags.map((tag) => tag.name).sort()).toEqual(steps);
+    expect(settings.timezone).toBe('UTC');
+  });
+
+  test('what a write prints is what n8n has stored', async () => {
+    const name = uniqueName('printed');
+    const essence = ({ active, versionId, activeVersionId, nodes, settings, tags, shared }) => [
+      active,
+      versionId,
+      activeVersionId,
+      nodes,
+      settings,
+      tags,
+      shared[0].projectId,
+    ];
+    const created = await create(versioned(name, 'v0'));
+    const { id } = created;
+    expect(essence(created)).toEqual(essence(await stored(id)));
+    await user.json(['workflows', 'tags', id, '--add', 'printed']);
+    const calls = [
+      ['edit', '--property', 'Answer.notes=x'],
+      ['publish'],
+      ['unpublish'],
+      ...(savesDrafts ? [['archive']] : []),
+    ];
+    for (const [verb, ...flags] of calls)
+      expect(essence(await user.json(['workflows', verb, id, ...flags]))).toEqual(essence(await stored(id)));
+  });
+
+  test('an error workflow may be named, and a setting that n8n ignores is no success', async () => {
+    const handler = await create(chain(uniqueName('handler'), [node('Failed', 'errorTrigger', 1)]));
+    const { id } = await create(versioned(uniqueName('settings'), 'v0'));
+    const change = (pair) => user.run(['workflows', 'update', id, '--set', pair, '-o', 'json']);
+    expect((await change(`settings.errorWorkflow=${handler.name}`)).json.settings.errorWorkflow).toBe(
+      handler.id,
+    );
+    expect((await change('settings.errorWorkflow=no such')).code).toBe(3);
+    expect((await change('settings.redactionPolicy=all')).code).toBe(savesDrafts ? 5 : 2);
+    if (!savesDrafts) return;
+    await change('pinData={"Answer":[{"json":{"a":1}}]}');
+    expect((await update(id, { ...versioned('Kept', 'v1'), pinData: {} })).json.pinData).toHaveProperty(
+      'Answer',
+    );
+    expect((await change('pinData={}')).json.pinData).toEqual({});
+  });
+
+  test('a trigger that cannot start is not published', async () => {
+    const credentials = { imap: { id: 'gone', name: 'Gone' } };
+    const { id } = await create(
+      chain(uniqueName('mail'), [node('Mail', 'emailReadImap', 2, { options: {} }, { credentials })]),
+    );
+    expect((await user.run(['workflows', 'publish', id])).code).toBe(1);
+    expect((await stored(id)).active).toBe(false);
+  });
+
+  test('a form is served once published and gone once unpublished, and its clone has its own URL', async () => {
+    const path = randomUUID();
+    const parameters = {
+      path,
+      formTitle: 'Ask',
+      formFields: { values: [{ fieldLabel: 'Name' }] },
+      options: {},
+    };
+    const form = node('Form', 'formTrigger', 2.1, parameters, { webhookId: path });
+    const { id } = await create(chain(uniqueName('form'), [form]), '--publish');
+    const status = async () => (await fetch(`${n8n.url}/form/${path}`)).status;
+    expect(await status()).toBe(200);
+    await user.json(['workflows', 'publish', (await user.json(['workflows', 'clone', id])).id]);
+    await user.json(['workflows', 'unpublish', id]);
+    expect(await status()).toBe(404);
+  });
+
   test('tags are set by name or id, and filter the list', async () => {
     const [first, second] = [uniqueName('a, b'), uniqueName('c')];
     const made = await n8n.api('POST', '/tags', { name: first });
@@ -355,6 +455,7 @@ describe.each(versions)('n8n %s', (version) => {
     expect(
       (await user.json(['workflows', 'list', '--tag', `${made.id},${second}`])).map((found) => found.id),
     ).toEqual([id]);
+    expect(await names('--add', `${first} `)).toEqual([first, second]);
     expect(await names('--remove', second)).toEqual([first]);
     expect((await user.run(['workflows', 'tags', id, '--add', 'x'.repeat(25)])).stderr).toContain(
       '1 to 24 characters',

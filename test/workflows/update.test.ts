@@ -76,10 +76,28 @@ test('a file without connections keeps those between the nodes that stay', async
 test.each([
   [['edit', 'w1', '--disable', 'Set', '--property', 'Set.retry=true'], 'retry of the node "Set"'],
   [['update', 'w1', '--set', 'active=true'], '"active"'],
+  [['update', 'w1', '--set', 'staticData.seen=1'], '"staticData"'],
+  [['update', 'w1', '--set', 'tags=a,b'], 'JSON list'],
+  [['update', 'w1', '--set', 'moood=calm'], 'cannot store moood'],
+  [['update', 'w1', '--set', 'settings.timezone=Europe/Berln'], 'no time zone'],
+  [['update', 'w1', '--set', 'name='], '1 to 128 characters'],
+  [['edit', 'w1', '--rename-node', 'Set=constructor'], 'cannot run a node'],
 ])('%j cannot be done, and is no success', async (args, words) => {
   const { user } = await setUp(chain('A', [set('Set', {})]));
-  const { code, error } = await user.run(['workflows', ...args, '-o', 'json']);
+  const { code, error } = await user.run(['workflows', ...args, '--no-validate', '-o', 'json']);
   expect([code, error.message]).toEqual([2, expect.stringContaining(words)]);
+});
+
+test.each([
+  ['edit', 'w1', '--remove-node', 'Set'],
+  ['update', 'w1', '--data', '{"nodes":[]}'],
+])('%s names stored connections that are misshapen', async (...args) => {
+  const { user } = await setUp({
+    ...chain('A', [set('Set', {})]),
+    connections: { Set: { main: [link('Set')] } },
+  });
+  const { error } = await user.run(['workflows', ...args, '-o', 'json']);
+  expect(error.message).toContain('connections of "Set"');
 });
 
 test('a key that may only create has created', async () => {

@@ -1,6 +1,7 @@
 import type { Context } from '../../core/context.ts';
 import { createWorkflow, owningProject, withNewWebhookId } from '../../core/workflows/create.ts';
 import { findWorkflow } from '../../core/workflows/lookup.ts';
+import { preloadCapabilities } from '../../core/workflows/prepare.ts';
 import type { Workflow } from '../../core/workflows/types.ts';
 import { savedLine, workflowColumns } from './views.ts';
 
@@ -9,6 +10,7 @@ export async function run(
   ctx: Context,
 ): Promise<Workflow> {
   const n8n = await ctx.n8n();
+  preloadCapabilities(n8n);
   const original = await findWorkflow(n8n, input.workflow);
   // staticData holds the original's registrations with outside services, which the copy would take over.
   const copy = {

@@ -10,8 +10,9 @@ import { tagNamesOf } from '../../core/workflows/payload.ts';
 import { goLive } from '../../core/workflows/publish.ts';
 import type { Workflow, WorkflowDocument } from '../../core/workflows/types.ts';
 import { announceWebhooks } from './announce.ts';
-import { checkWorkflow } from './check.ts';
+import { checkAndSave } from './check.ts';
 import { type DocumentInput, readDocument, withOverrides } from './read-document.ts';
+import { withCheckedSettings } from './typed-settings.ts';
 import { savedLine, workflowColumns } from './views.ts';
 
 interface Input extends DocumentInput {
@@ -40,18 +41,23 @@ async function startingPoint(input: Input, ctx: Context): Promise<WorkflowDocume
 }
 
 export async function run(input: Input, ctx: Context): Promise<Workflow> {
-  const given = withOverrides(await startingPoint(input, ctx), input);
+  const start = await startingPoint(input, ctx);
+  // As in the editor. Without it n8n runs branches in the order of its releases before 1.0.
+  start.settings ??= { executionOrder: 'v1' };
+  const given = withOverrides(start, input);
   const fileName = input.file === undefined || input.file === '-' ? '' : parse(input.file).name;
-  const name = input.name ?? (given.name || fileName || 'My workflow');
-  const document = { ...given, name, tags: [...tagNamesOf(given), ...(input.tag ?? [])] };
+  const name = given.name || fileName || 'My workflow';
+  const named = { ...given, name, tags: [...tagNamesOf(given), ...(input.tag ?? [])] };
   checkWorkflowName(name);
-  await checkWorkflow(document, input, ctx);
 
   const n8n = await ctx.n8n();
-  const projectId = await projectIdOf(n8n, input.project);
-  if (input.publish) await refuseClash(n8n, document);
-  const summary = `create${input.publish ? ' and publish' : ''} the workflow "${name}"`;
-  const created = await createWorkflow(n8n, document, { projectId, summary });
+  const created = await checkAndSave(named, input, ctx, async (onSent) => {
+    const document = await withCheckedSettings(n8n, named, start);
+    const projectId = await projectIdOf(n8n, input.project);
+    if (input.publish) await refuseClash(n8n, document);
+    const summary = `create${input.publish ? ' and publish' : ''} the workflow "${name}"`;
+    return createWorkflow(n8n, document, { projectId, summary, onSent });
+  });
   if (!input.publish) return created;
 
   const published = await afterwards(`The workflow ${label(created)} was created.`, () =>

@@ -24,7 +24,15 @@ export const saveFields = {
   },
 } as const;
 
+export const tagFilterField = {
+  type: 'list',
+  commas: true,
+  alias: 'tags',
+  complete: 'tag',
+  help: 'Only those with all these tags',
+} as const;
+
 export const selectionFields = {
   workflow: { type: 'list', positional: true, complete: 'workflow', help: 'Workflow ids or exact names' },
-  tag: { type: 'string', complete: 'tag', help: 'Every workflow with this tag' },
+  tag: { ...tagFilterField, help: 'Every workflow with all these tags' },
 } as const;

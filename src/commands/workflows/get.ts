@@ -26,13 +26,18 @@ export async function run(
       'Leave --live out.',
     );
   }
-  return { ...workflow, ...(input.live && live), contentHash: contentHash(workflow) };
+  const { versionId = workflow.versionId, nodeGroups = workflow.nodeGroups } = workflow.activeVersion ?? {};
+  return {
+    ...workflow,
+    ...(input.live && { ...live, nodeGroups, versionId }),
+    contentHash: contentHash(workflow),
+  };
 }
 
 export function view(workflow: Workflow, screen: Screen): string {
   const targetsOf = ({ name }: WorkflowNode) =>
     Object.values(workflow.connections[name] ?? {}).flatMap((outputs) =>
-      outputs.flat().flatMap((link) => link?.node ?? []),
+      [outputs].flat(2).flatMap((link) => link?.node ?? []),
     );
   const nodeColumns: Column<WorkflowNode>[] = [
     { key: 'node', text: ({ name, disabled }) => (disabled ? `${name} (disabled)` : name) },

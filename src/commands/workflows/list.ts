@@ -1,7 +1,7 @@
 import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
 import { take } from '../../core/streams.ts';
-import { allTags, pickTag } from '../../core/tags.ts';
+import { pickTags } from '../../core/tags.ts';
 import { matchingWorkflows } from '../../core/workflows/lookup.ts';
 import { workflowColumns } from './views.ts';
 
@@ -19,12 +19,11 @@ export async function run(input: Input, ctx: Context) {
     throw new CliError('usage', '--active and --inactive contradict each other.', 'Use one of them.');
   }
   const n8n = await ctx.n8n();
-  const known = input.tag?.length ? await allTags(n8n) : [];
   const projects = input.project === undefined ? undefined : await import('../../core/projects.ts');
   const filter = {
     active: input.inactive ? false : input.active || undefined,
     name: input.name,
-    tags: input.tag?.map((reference) => pickTag(known, reference, n8n)),
+    tags: await pickTags(n8n, input.tag),
     projectId: await projects?.projectIdOf(n8n, input.project),
     pageSize: input.limit,
   };

@@ -5,9 +5,10 @@ import type { N8n } from '../../core/n8n/client.ts';
 import { label } from '../../core/n8n/named.ts';
 import { gather } from '../../core/streams.ts';
 import { withProgress } from '../../core/surroundings.ts';
-import { allTags, pickTag } from '../../core/tags.ts';
+import { pickTags } from '../../core/tags.ts';
 import { capitalise, count, someOf } from '../../core/text.ts';
 import { findWorkflow, getWorkflow, matchingWorkflows } from '../../core/workflows/lookup.ts';
+import { preloadCapabilities } from '../../core/workflows/prepare.ts';
 import { publishWorkflow, unpublishWorkflow } from '../../core/workflows/publish.ts';
 import { calleesFirst } from '../../core/workflows/references.ts';
 import { setArchived } from '../../core/workflows/remove.ts';
@@ -19,7 +20,7 @@ import { workflowColumns } from './views.ts';
 
 interface Selection {
   workflow: string[] | undefined;
-  tag: string | undefined;
+  tag: string[] | undefined;
 }
 
 type Verb = 'publish' | 'unpublish' | 'archive' | 'unarchive';
@@ -27,19 +28,20 @@ type Verb = 'publish' | 'unpublish' | 'archive' | 'unarchive';
 /** Every workflow is found before the first is changed. Callees come first, as publishing needs. */
 async function select(
   n8n: N8n,
-  { workflow: references = [], tag }: Selection,
+  { workflow: references = [], tag = [] }: Selection,
   verb: Verb,
 ): Promise<Workflow[]> {
-  if (references.length === 0 && tag === undefined) {
+  if (references.length === 0 && tag.length === 0) {
     throw new CliError('usage', 'No workflow is named.', 'Name one or more, or use --tag.');
   }
+  preloadCapabilities(n8n);
   const chosen = new Map<string, Workflow>();
   for (const reference of references) {
     const workflow = await findWorkflow(n8n, reference);
     chosen.set(workflow.id, workflow);
   }
-  if (tag !== undefined) {
-    const tagged = await gather(matchingWorkflows(n8n, { tags: [pickTag(await allTags(n8n), tag, n8n)] }));
+  if (tag.length > 0) {
+    const tagged = await gather(matchingWorkflows(n8n, { tags: await pickTags(n8n, tag) }));
     for (const { id } of tagged.filter(({ isArchived = false }) => isArchived === (verb === 'unarchive'))) {
       if (!chosen.has(id)) chosen.set(id, await getWorkflow(n8n, id));
     }
@@ -47,7 +49,7 @@ async function select(
   if (chosen.size === 0) {
     throw new CliError(
       'not_found',
-      `No workflow to ${verb} has the tag "${tag}".`,
+      `No workflow to ${verb} is tagged ${tag.map((name) => `"${name}"`).join(' and ')}.`,
       'See `n8nctl workflows list`.',
     );
   }
@@ -84,7 +86,7 @@ async function changeEach(
       }
     }
   });
-  return input.tag === undefined && input.workflow?.length === 1 ? (done[0] as Workflow) : done;
+  return !input.tag?.length && input.workflow?.length === 1 ? (done[0] as Workflow) : done;
 }
 
 const shown = {

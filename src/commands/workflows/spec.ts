@@ -1,7 +1,7 @@
 import { defineCommand, type Noun } from '../../core/command.ts';
 import { bodyFields, limitField, waitFields, workflowArgument } from '../kit/fields.ts';
 import { edit } from './edit-spec.ts';
-import { documentFields, saveFields, selectionFields, validateField } from './fields.ts';
+import { documentFields, saveFields, selectionFields, tagFilterField, validateField } from './fields.ts';
 
 export const nouns: Noun[] = [
   {
@@ -26,13 +26,7 @@ export const commands = [
       active: { type: 'boolean', help: 'Only published ones' },
       inactive: { type: 'boolean', help: 'Only unpublished ones' },
       name: { type: 'string', placeholder: 'TEXT', help: 'Only those whose name contains this' },
-      tag: {
-        type: 'list',
-        commas: true,
-        alias: 'tags',
-        complete: 'tag',
-        help: 'Only those with all these tags',
-      },
+      tag: tagFilterField,
       project,
       limit: limitField,
     },
@@ -145,8 +139,7 @@ export const commands = [
     path: ['workflows', 'publish'],
     aliases: ['activate'],
     summary: 'Make drafts live',
-    details:
-      'Returns once the webhooks and schedules are registered. If it fails, the old version stays live.',
+    details: 'Returns once n8n has started the triggers. If it fails, the old version stays live.',
     examples: ['workflows publish "Lead capture"', 'workflows publish --tag billing'],
     effect: 'write',
     toolset: 'core',
@@ -224,6 +217,7 @@ export const commands = [
   }),
   defineCommand({
     path: ['workflows', 'delete'],
+    aliases: ['rm'],
     summary: 'Delete a workflow and its executions',
     details: 'It is saved locally and unpublished first. Refused while other workflows call it.',
     examples: ['workflows delete "Old import" --yes'],

@@ -1,10 +1,12 @@
 import type { Context } from '../../core/context.ts';
+import type { N8n } from '../../core/n8n/client.ts';
 import { label } from '../../core/n8n/named.ts';
 import { allTags, checkTagName, ensureTags, findTag, pickTag, setWorkflowTags } from '../../core/tags.ts';
 import type { Column } from '../../core/view.ts';
+import { changeExclusively } from '../../core/workflows/exclusive.ts';
 import { findWorkflow } from '../../core/workflows/lookup.ts';
 import { beginChange } from '../../core/workflows/snapshots.ts';
-import type { Tag } from '../../core/workflows/types.ts';
+import type { Tag, Workflow } from '../../core/workflows/types.ts';
 
 interface Input {
   workflow: string;
@@ -13,12 +15,8 @@ interface Input {
   remove: string[] | undefined;
 }
 
-export async function run(input: Input, ctx: Context): Promise<Tag[]> {
-  const n8n = await ctx.n8n();
-  const workflow = await findWorkflow(n8n, input.workflow);
+async function retag(n8n: N8n, workflow: Workflow, input: Input): Promise<Tag[]> {
   const current = workflow.tags ?? [];
-  if (!input.set && !input.add && !input.remove) return current;
-
   const known = await allTags(n8n);
   // A tag's own name may hold a comma.
   const split = (values: string[] = []) =>
@@ -37,8 +35,14 @@ export async function run(input: Input, ctx: Context): Promise<Tag[]> {
   const summary = `set the tags of ${label(workflow)} to ${names.join(', ') || 'none'}`;
   await beginChange(n8n, workflow, { action: 'tag', summary });
   for (const name of names.filter((wanted) => !findTag(known, wanted)))
-    ctx.ui.note(`Creating the tag "${name}".`);
-  return setWorkflowTags(n8n, workflow, await ensureTags(n8n, names));
+    n8n.caller.ui.note(`Creating the tag "${name}".`);
+  return setWorkflowTags(n8n, workflow, await ensureTags(n8n, names, known));
+}
+
+export async function run(input: Input, ctx: Context): Promise<Tag[]> {
+  const n8n = await ctx.n8n();
+  if (!input.set && !input.add && !input.remove) return (await findWorkflow(n8n, input.workflow)).tags ?? [];
+  return changeExclusively(n8n, input.workflow, (workflow) => retag(n8n, workflow, input));
 }
 
 export const columns: Column<Tag>[] = [{ key: 'id' }, { key: 'name' }];

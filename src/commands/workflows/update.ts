@@ -1,25 +1,26 @@
 import type { Context } from '../../core/context.ts';
-import { detach } from '../../core/edit/wires.ts';
+import { detach, refuseMisshapen } from '../../core/edit/wires.ts';
 import { CliError } from '../../core/errors.ts';
-import { capabilitiesOf } from '../../core/n8n/capabilities.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { label } from '../../core/n8n/named.ts';
 import { withProgress } from '../../core/surroundings.ts';
-import { checkTagName, ensureTags, setWorkflowTags } from '../../core/tags.ts';
+import { checkTagName, ensureTags, findTag, setWorkflowTags } from '../../core/tags.ts';
 import { someOf } from '../../core/text.ts';
 import { formatAge } from '../../core/time.ts';
 import { plainScreen } from '../../core/view.ts';
 import { afterwards } from '../../core/workflows/create.ts';
 import { diffWorkflows } from '../../core/workflows/diff.ts';
-import { findWorkflow } from '../../core/workflows/lookup.ts';
+import { changeExclusively } from '../../core/workflows/exclusive.ts';
 import { tagNamesOf } from '../../core/workflows/payload.ts';
+import { preloadCapabilities } from '../../core/workflows/prepare.ts';
 import { beginChange } from '../../core/workflows/snapshots.ts';
 import { isStale, noteSave } from '../../core/workflows/staleness.ts';
 import type { Connections, Workflow, WorkflowDocument, WorkflowNode } from '../../core/workflows/types.ts';
 import { updateWorkflow } from '../../core/workflows/update.ts';
 import { announceWebhooks } from './announce.ts';
-import { checkWorkflow } from './check.ts';
-import { type DocumentInput, readDocument, withOverrides } from './read-document.ts';
+import { checkAndSave } from './check.ts';
+import { type DocumentInput, type GivenDocument, readDocument, withOverrides } from './read-document.ts';
+import { withCheckedSettings } from './typed-settings.ts';
 import { savedLine, workflowColumns } from './views.ts';
 
 interface Input extends DocumentInput {
@@ -47,6 +48,7 @@ async function staleCopyError(current: Workflow, copy: WorkflowDocument): Promis
 
 /** A file that says nothing of connections must not wipe those between the nodes that stay. */
 function connectionsAmong(nodes: readonly WorkflowNode[], current: Workflow): Connections {
+  refuseMisshapen(current.connections);
   const connections = structuredClone(current.connections);
   const staying = new Set(nodes.map(({ name }) => name));
   for (const { name } of current.nodes) if (!staying.has(name)) detach(connections, name);
@@ -59,28 +61,27 @@ async function addTags(n8n: N8n, workflow: Workflow, names: string[]): Promise<W
   return { ...workflow, tags: await setWorkflowTags(n8n, workflow, tags) };
 }
 
-export async function run(input: Input, ctx: Context): Promise<Updated> {
-  const { document: given, hasConnections } = await readDocument(input, ctx);
-  if (!given && input.name === undefined && !input.set) {
-    throw new CliError(
-      'usage',
-      'No change is given.',
-      'Use --file FILE (- for stdin), --data JSON, --set or --name.',
-    );
-  }
-  const n8n = await ctx.n8n();
-  const [current] = await Promise.all([findWorkflow(n8n, input.workflow), capabilitiesOf(n8n)]);
+async function update(
+  n8n: N8n,
+  current: Workflow,
+  { document: given, hasConnections }: GivenDocument,
+  input: Input,
+  ctx: Context,
+): Promise<Updated> {
   if (given && !hasConnections) given.connections = connectionsAmong(given.nodes, current);
   const file = input.file === undefined || input.file === '-' ? undefined : ctx.userPath(input.file, 'read');
   if (given && !input.force && isStale(n8n, current, given, file)) throw await staleCopyError(current, given);
 
-  const document: WorkflowDocument = withOverrides(given ?? current, input);
-  const newTags = tagNamesOf(document).filter((name) => !tagNamesOf(current).includes(name));
+  const base: WorkflowDocument = given ?? current;
+  const document = await withCheckedSettings(n8n, withOverrides(base, input, ['staticData']), base);
+  const newTags = tagNamesOf(document).filter((name) => !findTag(current.tags ?? [], name));
   newTags.forEach(checkTagName);
-  await checkWorkflow({ ...document, name: document.name || current.name }, input, ctx);
 
-  const { workflow, changed } = await withProgress(ctx.ui, 'Saving', () =>
-    updateWorkflow(n8n, current, document, input),
+  const named = { ...document, name: document.name || current.name };
+  const { workflow, changed } = await checkAndSave(named, input, ctx, (onSent) =>
+    withProgress(ctx.ui, 'Saving', () =>
+      updateWorkflow(n8n, current, document, { ...input, strict: !given, onSent }),
+    ),
   );
   if (given && file && changed.length > 0) await noteSave(n8n, workflow, given, file);
   if (input.publish) announceWebhooks(n8n, workflow);
@@ -92,6 +93,20 @@ export async function run(input: Input, ctx: Context): Promise<Updated> {
     addTags(n8n, workflow, newTags),
   );
   return { ...tagged, changed: [...changed, 'tags'] };
+}
+
+export async function run(input: Input, ctx: Context): Promise<Updated> {
+  const given = await readDocument(input, ctx);
+  if (!given.document && input.name === undefined && !input.set) {
+    throw new CliError(
+      'usage',
+      'No change is given.',
+      'Use --file FILE (- for stdin), --data JSON, --set or --name.',
+    );
+  }
+  const n8n = await ctx.n8n();
+  preloadCapabilities(n8n);
+  return changeExclusively(n8n, input.workflow, (current) => update(n8n, current, given, input, ctx));
 }
 
 export const view = (workflow: Updated) =>

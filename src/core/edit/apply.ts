@@ -7,15 +7,16 @@ import type { WorkflowDocument, WorkflowNode } from '../workflows/types.ts';
 import type { Operation } from './operations.ts';
 import { readPath, removePath, writePath } from './paths.ts';
 import { renameNode } from './rename.ts';
-import { connect, detach, disconnect } from './wires.ts';
+import { connect, detach, disconnect, refuseMisshapen } from './wires.ts';
 
 export function nodeNamed({ nodes }: WorkflowDocument, name: string): WorkflowNode {
   // A space at the end of a name, or the form of an accent, cannot be seen.
-  const lookalikes = nodes.filter((node) => node.name.trim().normalize() === name.trim().normalize());
+  const onlyLookalike = () => {
+    const alike = nodes.filter((node) => node.name.trim().normalize() === name.trim().normalize());
+    return alike.length === 1 ? alike[0] : undefined;
+  };
   const found =
-    nodes.find((node) => node.name === name) ??
-    nodes.find((node) => node.id === name) ??
-    (lookalikes.length === 1 ? lookalikes[0] : undefined);
+    nodes.find((node) => node.name === name) ?? nodes.find((node) => node.id === name) ?? onlyLookalike();
   if (found) return found;
   const names = nodes.map((node) => node.name);
   const hint = `${didYouMean(name, names)}Its nodes are ${someOf(
@@ -27,6 +28,9 @@ export function nodeNamed({ nodes }: WorkflowDocument, name: string): WorkflowNo
 
 function checkNewName({ nodes }: WorkflowDocument, name: string): void {
   if (name.trim() === '') throw new CliError('usage', "A node's name cannot be blank.", 'Give it a name.');
+  // n8n keeps nodes by name in plain objects, and a run silently ends before such a node.
+  if (name in Object.prototype)
+    throw new CliError('usage', `n8n cannot run a node named "${name}".`, 'Choose another name.');
   if (!nodes.some((node) => node.name === name)) return;
   throw new CliError('refused', `The workflow already has a node "${name}".`, 'Choose another name.', {
     code: 'conflict',
@@ -117,6 +121,8 @@ function applyToNode(workflow: WorkflowDocument, operation: Extract<Operation, {
   }
 }
 
+const rewires: readonly Operation['op'][] = ['connect', 'disconnect', 'removeNode', 'renameNode'];
+
 function apply(workflow: WorkflowDocument, operation: Operation): void {
   switch (operation.op) {
     case 'setSetting':
@@ -147,6 +153,7 @@ export function applyOperations<T extends WorkflowDocument>(
   workflow: T,
   operations: readonly Operation[],
 ): T {
+  if (operations.some(({ op }) => rewires.includes(op))) refuseMisshapen(workflow.connections);
   const edited = structuredClone(workflow);
   for (const [index, operation] of operations.entries()) {
     try {

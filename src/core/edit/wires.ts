@@ -1,7 +1,23 @@
 import { CliError } from '../errors.ts';
-import { setOwn } from '../json.ts';
+import { isObject, setOwn } from '../json.ts';
 import type { Connection, Connections } from '../workflows/types.ts';
 import type { Wire } from './operations.ts';
+
+/** n8n 1.x stores connections of any shape. */
+export function refuseMisshapen(connections: Connections): void {
+  const isOutput = (links: unknown) => links === null || (Array.isArray(links) && links.every(isObject));
+  const arePorts = (ports: unknown) =>
+    isObject(ports) &&
+    Object.values(ports).every((outputs) => Array.isArray(outputs) && outputs.every(isOutput));
+  const broken = Object.keys(connections).find((name) => !arePorts(connections[name]));
+  if (broken === undefined) return;
+  throw new CliError(
+    'failed',
+    `The stored connections of "${broken}" are not in n8n's format.`,
+    'Correct them in a copy from `n8nctl workflows get`, and save it with `workflows update`.',
+    { code: 'invalid_workflow' },
+  );
+}
 
 const portsOf = (connections: Connections, name: string) =>
   Object.hasOwn(connections, name) ? connections[name] : undefined;

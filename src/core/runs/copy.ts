@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { refuseMisshapen } from '../edit/wires.ts';
 import { CliError } from '../errors.ts';
 import { isObject, tryParseJson } from '../json.ts';
 import { label } from '../n8n/named.ts';
@@ -97,6 +98,7 @@ export function draftCopy(
   request: RunRequest,
   name: string,
 ): WorkflowDocument & { name: string } {
+  refuseMisshapen(workflow.connections);
   const trigger = chooseTrigger(workflow, request);
   const others = new Set(sourceNodes(workflow));
   const nodes = workflow.nodes.flatMap((node) => {

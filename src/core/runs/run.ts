@@ -97,7 +97,7 @@ async function findExecution(
   search: Search,
   pending: Pending,
   isRejected: () => boolean,
-  mayBeOwnReply: boolean,
+  route: WebhookRoute,
   deadline: number,
 ) {
   const { signal } = n8n.caller;
@@ -109,9 +109,14 @@ async function findExecution(
       throw pending.failure;
     const { endedAt } = pending;
 
+    const hasJustEnded =
+      pending.reply && looksSinceReply === 0 && route.node.parameters?.responseMode === 'lastNode';
+    const ended = hasJustEnded ? await unlessUnreachable(search.glance()) : undefined;
+    if (ended) return ended;
+
     const looked = await unlessUnreachable(search.look().then((execution) => ({ execution })));
     if (looked && endedAt) looksSinceReply++;
-    const mayHaveRun = mayBeOwnReply || !isRejected();
+    const mayHaveRun = choosesStatus(route) || !isRejected();
     const isProbeDue = looked && mayHaveRun && (looksSinceReply === 2 || looksSinceReply === leastLooks);
     const found =
       looked?.execution ?? (isProbeDue ? await unlessUnreachable(search.probeUnlisted()) : undefined);
@@ -197,7 +202,7 @@ export async function runWorkflow(
 
   try {
     const isRejected = () => Boolean(rejection() ?? startFailure());
-    execution = await findExecution(n8n, search, pending, isRejected, choosesStatus(route), deadline);
+    execution = await findExecution(n8n, search, pending, isRejected, route, deadline);
     if (!execution) {
       const message = startFailure();
       if (message)

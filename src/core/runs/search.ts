@@ -35,6 +35,8 @@ const longestGap = 40;
 const mostProbes = 300;
 
 export interface Search {
+  /** Finds a run that has ended in one request, unless a later one has started. */
+  glance(): Promise<Execution | undefined>;
   /** Looks once through what has started since the floor. */
   look(): Promise<Execution | undefined>;
   /** Tries the ids above the floor one by one: n8n 1.x leaves waiting executions out of every list. */
@@ -66,6 +68,11 @@ export function searchFor(n8n: N8n, workflowId: string, marker: string, floor: n
 
   const withData = (id: string) => ifFound(getExecution(n8n, id, true));
 
+  async function glance(): Promise<Execution | undefined> {
+    const newest = n8n.list<Execution>('/executions', { workflowId, includeData: true }, { limit: 1 });
+    return (await gather(newest)).find(isOurs);
+  }
+
   async function look(): Promise<Execution | undefined> {
     const candidates = await gather(sinceFloor(false, 50));
     if (candidates.length <= mostSingleFetches) {
@@ -95,5 +102,5 @@ export function searchFor(n8n: N8n, workflowId: string, marker: string, floor: n
     return undefined;
   }
 
-  return { look, probeUnlisted, sawRedacted: () => redacted };
+  return { glance, look, probeUnlisted, sawRedacted: () => redacted };
 }

@@ -20,10 +20,9 @@ import {
   withIdentity,
   withInputIndexes,
 } from './payload.ts';
-import { reportDifferences, warnNotStored } from './read-back.ts';
+import { ignoredSettings, noteRebindings, repliesAsStored, warnNotStored } from './read-back.ts';
 import { settingChanges } from './settings.ts';
 import type { Workflow, WorkflowDocument, WorkflowNode } from './types.ts';
-import { isWebhook } from './webhooks.ts';
 
 const longestName = 128;
 
@@ -48,13 +47,15 @@ export interface CreateOptions {
   projectId?: string | undefined;
   /** For a dry run and a prompt, where the caller has more steps in mind. */
   summary?: string;
+  /** Called once n8n is at work on it. */
+  onSent?: (() => void) | undefined;
 }
 
 /** Creates the workflow unpublished, with its tags, and gives it as the server stored it. */
 export async function createWorkflow(
   n8n: N8n,
   given: WorkflowDocument & { name: string },
-  { projectId, summary = `create the workflow "${given.name}"` }: CreateOptions = {},
+  { projectId, summary = `create the workflow "${given.name}"`, onSent }: CreateOptions = {},
 ): Promise<Workflow> {
   const { name } = given;
   const document = unmask(given);
@@ -91,28 +92,29 @@ export async function createWorkflow(
     method: 'POST',
     path: '/workflows',
     body,
+    onSent,
   });
 
-  const stored = await afterwards(
-    `The workflow ${label(created)} was created, but not finished.`,
-    async () => {
-      if (!isEmptyValue(later.kept)) {
-        const path = apiPath`/workflows/${created.id}`;
-        await n8n.perform({
-          effect: 'write',
-          summary,
-          method: 'PUT',
-          path,
-          body: { ...content, nodes: created.nodes, ...later.kept },
-        });
-      }
-      if (tagNames.length > 0) await setWorkflowTags(n8n, created, await ensureTags(n8n, tagNames));
-      // A key that may only create cannot read back, and then n8n's reply is all there is.
-      return ifFound(getWorkflow(n8n, created.id)).catch((error) =>
-        isError(error, 'denied') ? { ...created, ...later.kept } : Promise.reject(error),
-      );
-    },
-  );
+  const isFinished = repliesAsStored(server) && isEmptyValue(later.kept) && tagNames.length === 0;
+  const stored = isFinished
+    ? created
+    : await afterwards(`The workflow ${label(created)} was created, but not finished.`, async () => {
+        if (!isEmptyValue(later.kept)) {
+          const path = apiPath`/workflows/${created.id}`;
+          await n8n.perform({
+            effect: 'write',
+            summary,
+            method: 'PUT',
+            path,
+            body: { ...content, nodes: created.nodes, ...later.kept },
+          });
+        }
+        if (tagNames.length > 0) await setWorkflowTags(n8n, created, await ensureTags(n8n, tagNames));
+        // A key that may only create cannot read back, and then n8n's reply is all there is.
+        return ifFound(getWorkflow(n8n, created.id)).catch((error) =>
+          isError(error, 'denied') ? { ...created, ...later.kept } : Promise.reject(error),
+        );
+      });
   if (!stored) {
     const hint =
       'n8n 1.x on SQLite loses writes that arrive together. Run the command again, with no other writer at work.';
@@ -120,15 +122,16 @@ export async function createWorkflow(
       code: 'server_fault',
     });
   }
-  reportDifferences(n8n, content, stored);
+  warnNotStored(n8n, name, ignoredSettings(content, stored));
+  noteRebindings(n8n, content, stored);
   return stored;
 }
 
-/** The node with a webhook id of its own. The editor also uses that id as a new Webhook node's path. */
+/** The node with a webhook id of its own. The editor also uses that id as the path of a new webhook, form or MCP trigger. */
 export function withNewWebhookId(node: WorkflowNode): WorkflowNode {
   if (node.webhookId === undefined) return node;
   const webhookId = randomUUID();
-  const followsId = isWebhook(node) && node.parameters?.path === node.webhookId;
+  const followsId = node.parameters?.path === node.webhookId;
   return { ...node, webhookId, ...(followsId && { parameters: { ...node.parameters, path: webhookId } }) };
 }
 

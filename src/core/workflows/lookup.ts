@@ -14,12 +14,18 @@ export const allWorkflows = (n8n: N8n): AsyncGenerator<Workflow> =>
   n8n.list<Workflow>('/workflows', { excludePinnedData: true });
 
 /** The whole workflow with this id or exact name. By name, one in use comes before archived namesakes. */
-export async function findWorkflow(n8n: N8n, reference: string): Promise<Workflow> {
-  const byId = /^[\w-]{1,64}$/.test(reference) ? await ifFound(getWorkflow(n8n, reference)) : undefined;
+export async function findWorkflow(
+  n8n: N8n,
+  reference: string,
+  get = (id: string) => getWorkflow(n8n, id),
+): Promise<Workflow> {
+  const byId = /^[\w-]{1,64}$/.test(reference) ? await ifFound(get(reference)) : undefined;
   if (byId) return byId;
 
   const pick = (workflows: Workflow[]) => {
-    const inUse = workflows.filter(({ name, isArchived }) => name === reference && !isArchived);
+    const inUse = workflows.filter(
+      ({ name, isArchived }) => name.normalize() === reference.normalize() && !isArchived,
+    );
     return pickNamed(inUse.length > 0 ? inUse : workflows, reference, workflowKind, n8n.instance.alias);
   };
   // n8n's name filter is a LIKE pattern, which can miss a name with accents or backslashes, and the
@@ -29,7 +35,7 @@ export async function findWorkflow(n8n: N8n, reference: string): Promise<Workflo
     .catch(async (error) =>
       isError(error, 'not_found') ? pick(await gather(allWorkflows(n8n))) : Promise.reject(error),
     );
-  return getWorkflow(n8n, id);
+  return get(id);
 }
 
 export interface WorkflowFilter {

@@ -5,7 +5,7 @@ import { exportOnlyKeys, isEmptyValue } from './content.ts';
 import { editorOnlySettings } from './settings.ts';
 import type { Connections, WorkflowNode } from './types.ts';
 
-type ClosedShape = NonNullable<Shape>;
+export type ClosedShape = NonNullable<Shape>;
 
 const shapeWith = (keys: string): ClosedShape =>
   Object.fromEntries(keys.split(' ').map((key) => [key, null]));
@@ -34,12 +34,15 @@ export function fitKeys<T extends JsonObject>(
   value: T,
   shape: Shape | undefined,
 ): { kept: T; dropped: string[] } {
-  const entries = Object.entries(value).filter(([, item]) => item !== null && item !== undefined);
-  const isTaken = (key: string) => !shape || Object.hasOwn(shape, key);
-  return {
-    kept: Object.fromEntries(entries.filter(([key]) => isTaken(key))) as T,
-    dropped: entries.filter(([key, item]) => !isTaken(key) && !isEmptyValue(item)).map(([key]) => key),
-  };
+  const kept: JsonObject = {};
+  const dropped: string[] = [];
+  for (const key of Object.keys(value)) {
+    const item = value[key];
+    if (item === null || item === undefined) continue;
+    if (!shape || Object.hasOwn(shape, key)) kept[key] = item;
+    else if (!isEmptyValue(item)) dropped.push(key);
+  }
+  return { kept: kept as T, dropped };
 }
 
 export function fitNodes(nodes: readonly WorkflowNode[], shape: ClosedShape) {

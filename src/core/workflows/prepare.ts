@@ -1,7 +1,9 @@
-import { canonicalJson, type JsonObject } from '../json.ts';
-import type { Capabilities } from '../n8n/capabilities.ts';
+import { canonicalJson, isObject, type JsonObject } from '../json.ts';
+import { type Capabilities, capabilitiesOf } from '../n8n/capabilities.ts';
+import type { N8n } from '../n8n/client.ts';
 import { isEmptyValue } from './content.ts';
 import {
+  type ClosedShape,
   extrasOf,
   fitKeys,
   fitNodes,
@@ -28,7 +30,24 @@ export interface PreparedUpdate {
 
 export const savesDrafts = (server: Capabilities) =>
   server.takesQuery('PUT /workflows/{id}', 'publishIfActive');
-const differs = (a: unknown, b: unknown) => canonicalJson(a) !== canonicalJson(b);
+
+/** Asks what the server takes beside the call's first request. A failure shows where the answer is needed. */
+export const preloadCapabilities = (n8n: N8n): void => void capabilitiesOf(n8n).catch(() => {});
+
+// Keys mostly come in the same order, and the first test is many times as fast as the second.
+const differs = (a: unknown, b: unknown) =>
+  JSON.stringify(a) !== JSON.stringify(b) && canonicalJson(a) !== canonicalJson(b);
+const listsDiffer = (a: unknown[], b: unknown[]) =>
+  a.length !== b.length || a.some((item, index) => differs(item, b[index]));
+
+/** Those of the keys dropped from the new nodes that are stored now. */
+function keysLost(current: Workflow, nodes: ReturnType<typeof fitNodes>, shape: ClosedShape): string[] {
+  // Dropped keys are listed by node name, and a node may have been renamed.
+  const names = new Map(nodes.kept.filter(({ id }) => id).map(({ id, name }) => [id, name]));
+  const renamed = current.nodes.map((node) => ({ ...node, name: names.get(node.id) ?? node.name }));
+  const dropped = new Set(nodes.dropped);
+  return fitNodes(renamed, shape).dropped.filter((key) => dropped.has(key));
+}
 
 /** With `exact`, settings and a description that the document leaves out are cleared, not kept. */
 export function prepareUpdate(
@@ -47,6 +66,13 @@ export function prepareUpdate(
     wantedExtras.description ??= '';
   if (!isEmptyValue(current.nodeGroups) && (Array.isArray(document.nodeGroups) || exact))
     wantedExtras.nodeGroups ??= [];
+  // Many files have no pins only because they were left out. A copy of the very state stored now means it.
+  if (
+    !isEmptyValue(current.pinData) &&
+    isObject(document.pinData) &&
+    document.updatedAt === current.updatedAt
+  )
+    wantedExtras.pinData ??= {};
   const changedExtras = Object.entries(wantedExtras).filter(([key, value]) => differs(value, current[key]));
   const extras = fitKeys(Object.fromEntries(changedExtras), shape);
 
@@ -62,15 +88,12 @@ export function prepareUpdate(
   const changedSettings = Object.keys(settings.kept).map((key) => `settings.${key}`);
   const changed = [
     ...(body.name === current.name ? [] : ['name']),
-    ...(differs(nodes.kept, storedNodes.kept) ? ['nodes'] : []),
+    ...(listsDiffer(nodes.kept, storedNodes.kept) ? ['nodes'] : []),
     ...(differs(body.connections, withInputIndexes(current.connections)) ? ['connections'] : []),
     ...Object.keys(extras.kept),
     ...changedSettings,
   ];
-  // Dropped keys are listed by node name, and a node may have been renamed.
-  const names = new Map(nodes.kept.filter(({ id }) => id).map(({ id, name }) => [id, name]));
-  const renamed = current.nodes.map((node) => ({ ...node, name: names.get(node.id) ?? node.name }));
-  const lost = fitNodes(renamed, shape).dropped.filter((key) => nodes.dropped.includes(key));
+  const lost = nodes.dropped.length > 0 ? keysLost(current, nodes, shape) : [];
   return {
     body,
     changed,

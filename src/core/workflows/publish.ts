@@ -6,6 +6,7 @@ import { label } from '../n8n/named.ts';
 import { unsupportedError } from '../n8n/replies.ts';
 import { findClash, refuseClash } from './clashes.ts';
 import { getWorkflow } from './lookup.ts';
+import { afterSave } from './read-back.ts';
 import { awaitRegistration, awaitWithdrawal, publishesInBackground } from './registration.ts';
 import { scheduleFault } from './schedules.ts';
 import { beginChange } from './snapshots.ts';
@@ -18,14 +19,14 @@ const olderVerbs = { publish: 'activate', unpublish: 'deactivate' };
 async function send(n8n: N8n, workflow: Workflow, verb: 'publish' | 'unpublish', versionId?: string) {
   const server = await capabilitiesOf(n8n);
   const spelling = server.has(`POST /workflows/{id}/${verb}`) ? verb : olderVerbs[verb];
-  await n8n.perform({
+  const reply = await n8n.perform<Workflow>({
     effect: 'write',
     summary: `${verb} the workflow ${label(workflow)}`,
     method: 'POST',
     path: apiPath`/workflows/${workflow.id}/${spelling}`,
     body: versionId === undefined ? undefined : { versionId },
   });
-  return getWorkflow(n8n, workflow.id);
+  return afterSave(n8n, workflow, reply);
 }
 
 /** A step that puts things back must finish even after Ctrl-C. */
@@ -81,7 +82,7 @@ export async function goLive(n8n: N8n, workflow: Workflow, versionId?: string): 
     }
     const missing = published.active ? await awaitRegistration(n8n, published, workflow.active) : 'it';
     if (missing === undefined) return published;
-    const hint = 'Check its triggers with `n8nctl workflows validate`, and look at the log of n8n.';
+    const hint = 'Check its parameters and credentials. The log of n8n names the cause.';
     throw new CliError('failed', `n8n accepted it, but did not register ${missing}.`, hint, {
       code: 'not_registered',
     });

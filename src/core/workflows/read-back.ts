@@ -1,21 +1,39 @@
 import { canonicalJson, isObject } from '../json.ts';
+import { capabilitiesOf } from '../n8n/capabilities.ts';
 import type { N8n } from '../n8n/client.ts';
 import { someOf } from '../text.ts';
+import { getWorkflow } from './lookup.ts';
+import { savesDrafts } from './prepare.ts';
 import { effectiveSettings } from './settings.ts';
 import type { Graph, Workflow, WorkflowDocument } from './types.ts';
+
+/**
+ * Whether the reply to a save is read from the database, so that asking again would show nothing new. Servers from
+ * before drafts echo what they were sent, and may acknowledge a write that they then lose.
+ */
+export const repliesAsStored = savesDrafts;
+
+/** The workflow as it is stored after a change. The reply leaves out some keys, such as the owners. */
+export async function afterSave(n8n: N8n, before: Workflow, reply: Workflow): Promise<Workflow> {
+  return repliesAsStored(await capabilitiesOf(n8n)) ? { ...before, ...reply } : getWorkflow(n8n, before.id);
+}
 
 export function warnNotStored(n8n: N8n, name: string, keys: readonly string[]): void {
   if (keys.length === 0) return;
   n8n.caller.ui.warn(`${n8n.instance.alias} cannot store these keys of "${name}": ${someOf(keys, 50)}.`);
 }
 
-/** n8n answers 200 and yet ignores some settings, and rebinds an unknown credential to a namesake. */
-export function reportDifferences(n8n: N8n, sent: WorkflowDocument, stored: Workflow): void {
-  const ignored = Object.entries(effectiveSettings(sent.settings))
+/** n8n answers 200 and yet ignores a setting that its licence or the user's role does not cover. */
+export function ignoredSettings(sent: WorkflowDocument, stored: Workflow): string[] {
+  // It also leaves out a timeout that equals the instance's own, which then applies all the same.
+  const { executionTimeout: _, ...settings } = effectiveSettings(sent.settings);
+  return Object.entries(settings)
     .filter(([key, value]) => canonicalJson(stored.settings?.[key]) !== canonicalJson(value))
     .map(([key]) => `settings.${key}`);
-  warnNotStored(n8n, stored.name, ignored);
+}
 
+/** n8n silently rebinds an unknown credential to a namesake. */
+export function noteRebindings(n8n: N8n, sent: WorkflowDocument, stored: Workflow): void {
   const storedNodes = new Map(stored.nodes.map((node) => [node.name, node]));
   for (const node of sent.nodes) {
     for (const [type, before] of Object.entries(node.credentials ?? {})) {

@@ -10,7 +10,7 @@ import {
   describeRoute,
   isComputed,
   isParameter,
-  scheduleNodes,
+  listeningTriggers,
   type WebhookRoute,
   webhookRoutes,
   webhookUrl,
@@ -80,11 +80,11 @@ export async function awaitRegistration(
   if (!(await publishesInBackground(n8n))) return undefined;
   const graph = liveGraph(published) ?? published;
   const routes = webhookRoutes(graph, published.id);
-  const schedules = scheduleNodes(graph);
+  const others = listeningTriggers(graph);
   const patience = { timeoutMs: registrationMs, signal: n8n.caller.signal };
 
   const countingEnds = Date.now() + countingMs;
-  let isProven = !wasLive && routes.length > 0 && schedules.length === 0;
+  let isProven = !wasLive && routes.length > 0 && others.length === 0;
   for (const route of routes) {
     const state = await poll(async () => {
       const registered = await isRegistered(n8n, route);
@@ -93,15 +93,18 @@ export async function awaitRegistration(
     if (!state) return `the webhook ${describeRoute(route)}`;
     isProven &&= state.registered === true;
   }
-  if (!isProven) await outlastSwitch(n8n, published.id);
 
-  // n8n counts a workflow's triggers once they run. A bad schedule, or a path lost in a race, holds that up.
-  const isCounted = async () => {
-    const { triggerCount = Number.POSITIVE_INFINITY } = await getWorkflow(n8n, published.id);
-    return triggerCount >= routes.length + schedules.length || undefined;
-  };
-  if (await poll(isCounted, { ...patience, timeoutMs: countingEnds - Date.now() })) return undefined;
-  const names = [...schedules, ...routes.map(({ node }) => node)].map(({ name }) => `"${name}"`);
+  // n8n counts a workflow's triggers once they run. One that cannot start, or a path lost in a race, holds that up.
+  const isCounted = ({ triggerCount = Number.POSITIVE_INFINITY }: Workflow) =>
+    triggerCount >= routes.length + others.length;
+  if (isCounted(published)) {
+    // The count is never reset, so it may be that of an earlier version.
+    if (!isProven) await outlastSwitch(n8n, published.id);
+    return undefined;
+  }
+  const recount = async () => isCounted(await getWorkflow(n8n, published.id)) || undefined;
+  if (await poll(recount, { ...patience, timeoutMs: countingEnds - Date.now() })) return undefined;
+  const names = [...others, ...routes.map(({ node }) => node)].map(({ name }) => `"${name}"`);
   return `the trigger ${names.join(' or ')}`;
 }
 
@@ -109,7 +112,7 @@ export async function awaitRegistration(
 export async function awaitWithdrawal(n8n: N8n, wasLive: Workflow): Promise<boolean> {
   if (!(await publishesInBackground(n8n))) return true;
   const routes = webhookRoutes(liveGraph(wasLive) ?? wasLive, wasLive.id);
-  if (scheduleNodes(liveGraph(wasLive) ?? wasLive).length > 0) await outlastSwitch(n8n, wasLive.id);
+  if (listeningTriggers(liveGraph(wasLive) ?? wasLive).length > 0) await outlastSwitch(n8n, wasLive.id);
   const areGone = async () => {
     const states = await Promise.all(routes.map((route) => isRegistered(n8n, route)));
     return states.includes(true) ? undefined : true;

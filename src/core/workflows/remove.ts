@@ -5,8 +5,9 @@ import { requireRoute } from '../n8n/capabilities.ts';
 import type { N8n } from '../n8n/client.ts';
 import { label } from '../n8n/named.ts';
 import { poll } from '../time.ts';
-import { allWorkflows, getWorkflow } from './lookup.ts';
+import { allWorkflows } from './lookup.ts';
 import { confirmWithdrawn, goOffline, isStillUnpublishing } from './publish.ts';
+import { afterSave } from './read-back.ts';
 import { pointsAtWorkflow, referencesOf } from './references.ts';
 import { beginChange } from './snapshots.ts';
 import type { Workflow } from './types.ts';
@@ -57,12 +58,12 @@ export async function setArchived(n8n: N8n, workflow: Workflow, archived: boolea
 
   await beginChange(n8n, workflow, { action });
   const summary = `${action} the workflow ${label(workflow)}`;
-  await n8n.perform({
+  const reply = await n8n.perform<Workflow>({
     effect: 'write',
     summary,
     method: 'POST',
     path: apiPath`/workflows/${workflow.id}/${action}`,
   });
   if (workflow.active) await confirmWithdrawn(n8n, workflow);
-  return getWorkflow(n8n, workflow.id);
+  return afterSave(n8n, workflow, reply);
 }

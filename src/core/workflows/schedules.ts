@@ -12,7 +12,7 @@ function cronExpressionsOf({ parameters = {} }: WorkflowNode): string[] {
     );
 }
 
-function isTimeZone(timeZone: string): boolean {
+export function isTimeZone(timeZone: string): boolean {
   try {
     return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
   } catch {

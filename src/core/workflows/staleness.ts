@@ -16,7 +16,7 @@ function noteFile(n8n: N8n, id: string, file: string): string {
   return join(instanceFolder(n8n, 'saves'), `${name}.json`);
 }
 
-/** Whether the workflow has been edited since this copy of it was fetched. False for a copy of unknown origin. */
+/** Whether the workflow has been edited since this copy of it was fetched. False for a copy with no stamp. */
 export function isStale(
   n8n: N8n,
   current: Workflow,
@@ -24,7 +24,9 @@ export function isStale(
   file: string | undefined,
 ): boolean {
   const base = document.contentHash;
-  if (typeof base !== 'string' || document.id !== current.id) return false;
+  // People take the id out of a file, so a copy is another workflow's only where it says so.
+  const isForeign = ['id', 'createdAt'].some((key) => (document[key] ?? current[key]) !== current[key]);
+  if (typeof base !== 'string' || isForeign) return false;
   const now = contentHash(current);
   if (now === base || now === contentHash(document)) return false;
   const note = file && tryParseJson(readIfPresent(noteFile(n8n, current.id, file)) ?? '');

@@ -49,7 +49,7 @@ export interface Workflow extends WorkflowDocument {
   isArchived?: boolean;
   versionId?: string;
   activeVersionId?: string | null;
-  activeVersion?: (Graph & { versionId: string }) | null;
+  activeVersion?: (Graph & { versionId: string; nodeGroups?: unknown }) | null;
   triggerCount?: number;
   tags?: Tag[];
   shared?: { projectId: string; role: string }[];

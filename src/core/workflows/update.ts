@@ -18,7 +18,7 @@ import {
   refuseArchived,
   uninterrupted,
 } from './publish.ts';
-import { holdsGraph, reportDifferences, warnNotStored } from './read-back.ts';
+import { afterSave, holdsGraph, ignoredSettings, noteRebindings, warnNotStored } from './read-back.ts';
 import { awaitRegistration } from './registration.ts';
 import { beginChange } from './snapshots.ts';
 import type { Workflow, WorkflowDocument } from './types.ts';
@@ -30,6 +30,10 @@ export interface UpdateOptions {
   /** Go ahead although stored keys would be dropped. */
   allowLoss?: boolean | undefined;
   exact?: boolean;
+  /** The caller has named each change, so one that cannot be stored is a failure, and not a warning. */
+  strict?: boolean;
+  /** Called once n8n is at work on the save. */
+  onSent?: (() => void) | undefined;
 }
 
 /** Throws where the update may not go ahead under these options. */
@@ -62,14 +66,21 @@ export function refuseUnsafeUpdate(
   }
 }
 
-function put(n8n: N8n, workflow: Workflow, body: WorkflowDocument, server: Capabilities): Promise<unknown> {
-  return n8n.perform({
+function put(
+  n8n: N8n,
+  workflow: Workflow,
+  body: WorkflowDocument,
+  server: Capabilities,
+  onSent?: () => void,
+) {
+  return n8n.perform<Workflow>({
     effect: 'write',
     summary: `update the workflow ${label(workflow)}`,
     method: 'PUT',
     path: apiPath`/workflows/${workflow.id}`,
     query: savesDrafts(server) ? { publishIfActive: false } : {},
     body,
+    onSent,
   });
 }
 
@@ -114,10 +125,9 @@ async function saveThenPublish(
   current: Workflow,
   update: PreparedUpdate,
   server: Capabilities,
-  publish: boolean,
+  { publish, onSent }: UpdateOptions,
 ) {
-  await put(n8n, current, update.body, server);
-  const saved = await getWorkflow(n8n, current.id);
+  const saved = await afterSave(n8n, current, await put(n8n, current, update.body, server, onSent));
   if (!publish) return saved;
   try {
     if (!holdsGraph(saved, update.body)) {
@@ -144,6 +154,31 @@ async function saveThenPublish(
   }
 }
 
+/** What an update would send, once it has passed every check that can be made ahead of it. */
+export async function checkUpdate(
+  n8n: N8n,
+  current: Workflow,
+  document: WorkflowDocument,
+  options: UpdateOptions,
+): Promise<PreparedUpdate> {
+  const server = await capabilitiesOf(n8n);
+  const update = prepareUpdate(current, unmask(document, current), server, options.exact);
+  // Pinned data also changes unasked, by following a node that is renamed or removed.
+  const refused = options.strict ? update.notStored.filter((key) => key !== 'pinData') : [];
+  if (refused.length > 0) {
+    throw new CliError(
+      'usage',
+      `${n8n.instance.alias} cannot store ${someOf(refused)}, so nothing was changed.`,
+      "Check the spelling. A node's parameters are set with `workflows edit --set`.",
+    );
+  }
+  warnNotStored(n8n, update.body.name, update.notStored);
+  if (update.changed.length === 0) return update;
+  refuseUnsafeUpdate(current, update, server, options);
+  if (options.publish) await refuseClash(n8n, update.body, current);
+  return update;
+}
+
 /** Saves the document over a workflow, after a snapshot. Writes nothing where nothing differs. */
 export async function updateWorkflow(
   n8n: N8n,
@@ -151,18 +186,14 @@ export async function updateWorkflow(
   document: WorkflowDocument,
   options: UpdateOptions = {},
 ) {
-  const server = await capabilitiesOf(n8n);
-  const update = prepareUpdate(current, unmask(document, current), server, options.exact);
+  const update = await checkUpdate(n8n, current, document, options);
   const { body, changed } = update;
-  const publish = options.publish ?? false;
-  warnNotStored(n8n, body.name, update.notStored);
+  const { publish } = options;
   if (changed.length === 0) {
     const needsPublishing = publish && (!current.active || isDraftAhead(current));
     return { workflow: needsPublishing ? await publishWorkflow(n8n, current) : current, changed };
   }
 
-  refuseUnsafeUpdate(current, update, server, options);
-  if (publish) await refuseClash(n8n, body, current);
   if (publish && isDraftAhead(current)) {
     n8n.caller.ui.note(
       `${label(current)} already had an unpublished draft. What is kept of it goes live too.`,
@@ -171,10 +202,21 @@ export async function updateWorkflow(
   const summary = `update${publish ? ' and publish' : ''} the workflow ${label(current)} (${someOf(changed)})`;
   await beginChange(n8n, current, { action: 'update', summary, details: { changed } });
 
+  const server = await capabilitiesOf(n8n);
   const workflow =
     current.active && !savesDrafts(server)
       ? await replaceLive(n8n, current, body, server)
-      : await saveThenPublish(n8n, current, update, server, publish);
-  reportDifferences(n8n, body, workflow);
-  return { workflow, changed };
+      : await saveThenPublish(n8n, current, update, server, options);
+  noteRebindings(n8n, body, workflow);
+
+  const ignored = ignoredSettings(body, workflow);
+  if (options.strict && ignored.length > 0) {
+    throw new CliError(
+      'denied',
+      `n8n saved ${label(workflow)}, but ignored ${someOf(ignored)}.`,
+      "Check that n8n's licence and your role cover that setting.",
+    );
+  }
+  warnNotStored(n8n, workflow.name, ignored);
+  return { workflow, changed: changed.filter((part) => !ignored.includes(part)) };
 }

@@ -15,6 +15,15 @@ export const isWebhook = (node: WorkflowNode): boolean => node.type === 'n8n-nod
 export const scheduleNodes = ({ nodes }: Pick<Graph, 'nodes'>): WorkflowNode[] =>
   nodes.filter((node) => !node.disabled && scheduleTypes.test(node.type));
 
+const triggerTypes = /^(n8n-nodes-base|@n8n\/n8n-nodes-langchain)\.(\w+Trigger|cron|interval|emailReadImap)$/;
+const passiveTriggerTypes = /\.(manual\w*|executeWorkflow|error|evaluation)Trigger$/;
+
+/** n8n's own triggers that publishing has to start, apart from the Webhook node: schedules, forms, mailboxes... */
+export const listeningTriggers = ({ nodes }: Pick<Graph, 'nodes'>): WorkflowNode[] =>
+  nodes.filter(
+    ({ disabled, type }) => !disabled && triggerTypes.test(type) && !passiveTriggerTypes.test(type),
+  );
+
 export const isParameter = (segment: string): boolean => segment.startsWith(':');
 
 function pathOf(node: WorkflowNode, workflowId: string): string {
