@@ -35,7 +35,7 @@ export interface Field {
   choices?: readonly string[];
   /** As a user would type it. A boolean that defaults to true is offered as `--no-<flag>`. */
   default?: string | number | boolean;
-  /** The least integer allowed; 0 unless given. */
+  /** The least integer, or number of milliseconds, allowed; 0 unless given. */
   min?: number;
   /** A list whose values are also split at commas. */
   commas?: true;

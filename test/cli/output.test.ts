@@ -1,8 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { parse as parseCsv } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { createUser, launcher, start } from '../support/cli.ts';
-import { createStub, page } from '../support/stub.ts';
+import { createStub, page, reply } from '../support/stub.ts';
 
 const workflow = (id, name) => ({
   id,
@@ -78,6 +79,30 @@ test('--jq is real jq, and a broken filter stops a write before it is sent', asy
   ).toBe('jq');
 });
 
+const onLinux = test.runIf(process.platform === 'linux');
+
+onLinux('a filter that never ends can be interrupted', async () => {
+  const { user } = await listing();
+  const { child, done } = user.spawn(['workflows', 'list', '--jq', 'def spin: spin; spin']);
+  const cpuTicks = () => Number(readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ')[13]);
+  await expect.poll(cpuTicks, { timeout: 30_000 }).toBeGreaterThan(60);
+  child.kill('SIGINT');
+  expect((await done).signal).toBe('SIGINT');
+});
+
+onLinux.each([
+  ['--jq .id.part', 'Cannot index'],
+  ['--columns nme', 'Did you mean "name"?'],
+  ['>/dev/full', 'the disk is full'],
+])('a write whose output fails by %s says that it has run', async (words, cause) => {
+  const stub = (await createStub()).on('POST /api/v1/tags', reply(201, { id: 't1', name: 'new' }));
+  const line = `"$0" "$1" tags create new ${words}`;
+  const { env } = createUser(stub.env);
+  const { code, stderr } = await start('bash', ['-c', line, process.execPath, launcher], { env }).done;
+  expect([code, stderr]).toEqual([2, expect.stringContaining('The command has run')]);
+  expect(stderr).toContain(cause);
+});
+
 test('a reader that leaves early is no failure', async () => {
   const { user } = await listing(Array.from({ length: 3000 }, (_, n) => workflow(`w${n}`, 'x'.repeat(100))));
   const line = `set -o pipefail; "$0" "$1" workflows list -o jsonl | head -c 8`;
@@ -89,6 +114,10 @@ test.each([
   [['workflwos', 'list'], 'Did you mean "workflows"?'],
   [['wf', 'lsit'], 'Did you mean "list"?'],
   [['wf', 'list', '--actve'], 'Did you mean "--active"?'],
+  [['pull'], 'as in "source-control pull" or "workflows pull"'],
+  [['wf', 'list', '--json'], '-o json'],
+  [['wf', 'list', '—active'], 'long dash'],
+  [['wf', 'list', '--timeout', '0s'], 'at least 1ms'],
   [['wf', 'get'], 'WORKFLOW is missing'],
   [['wf', 'get', ''], 'WORKFLOW is empty'],
   [['wf', 'get', 'two', 'words'], 'in quotes'],

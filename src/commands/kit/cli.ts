@@ -1,6 +1,7 @@
-import type { CommandTree, RawInput, Spec } from '../../core/command.ts';
+import { type CommandTree, effectOf, type RawInput, type Spec } from '../../core/command.ts';
 import type { Session } from '../../core/context.ts';
-import { CliError, exitCodes, toCliError } from '../../core/errors.ts';
+import { CliError, toCliError } from '../../core/errors.ts';
+import { isStream } from '../../core/streams.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import type { Env } from '../../core/surroundings.ts';
 import { agentPolicyOf } from '../../guard/policy.ts';
@@ -8,23 +9,12 @@ import { dispatch } from './dispatch.ts';
 import { globalFields, outputFormats } from './fields.ts';
 import { helpText } from './help.ts';
 import { readInput } from './input.ts';
+import { interruptSignal } from './interrupts.ts';
 import { locate } from './locate.ts';
 import { OutputClosed, standardOutput } from './output.ts';
 import { helpHint, parseArguments, refuseStrayWords } from './parser.ts';
 import { render } from './render/render.ts';
 import { type TerminalUi, terminalUi } from './terminal-ui.ts';
-
-/** The first Ctrl-C or SIGTERM lets the command clean up; a second ends it at once. */
-function interruptSignal(): AbortSignal {
-  const controller = new AbortController();
-  process.getBuiltinModule('node:events').setMaxListeners(0, controller.signal);
-  for (const name of ['SIGINT', 'SIGTERM']) {
-    process.on(name, () =>
-      controller.signal.aborted ? process.exit(exitCodes.cancelled) : controller.abort(),
-    );
-  }
-  return controller.signal;
-}
 
 function chooseFormat(spec: Spec, flag: string | undefined, env: Env): string | undefined {
   const format = flag ?? (env.N8NCTL_OUTPUT || undefined);
@@ -37,6 +27,10 @@ function chooseFormat(spec: Spec, flag: string | undefined, env: Env): string | 
     didYouMean(format, known) + helpHint(spec),
   );
 }
+
+/** Without this, a slip in --jq or --columns invites the user to do the write again. */
+const afterWriting = (error: CliError) =>
+  error.retold(`The command has run, and only its output failed. ${error.message}`);
 
 /** The global flags as far as they can be made out, for reporting a line that cannot be parsed. */
 function salvageGlobals(argv: readonly string[]): RawInput {
@@ -107,6 +101,9 @@ export async function runCommandLine(argv: readonly string[], tree: CommandTree,
       presenter,
       out: { ...stdout, write },
       ui,
+    }).catch((error) => {
+      const hasWritten = effectOf(spec, parsed.input) !== 'read' && !flags.dryRun && !isStream(result);
+      throw hasWritten && error instanceof CliError ? afterWriting(error) : error;
     });
     await ui.finish();
     return exitCode();

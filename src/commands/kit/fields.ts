@@ -15,7 +15,7 @@ export const globalFields = {
   columns: { type: 'list', commas: true, placeholder: 'A,B', help: 'Show only these fields' },
   dryRun: { type: 'boolean', help: 'Show what would change, and change nothing' },
   yes: { type: 'boolean', short: 'y', help: 'Do not ask before a destructive step' },
-  timeout: { type: 'duration', help: 'Time allowed for each request (default: 30s)' },
+  timeout: { type: 'duration', min: 1, help: 'Time allowed for each request (default: 30s)' },
   quiet: { type: 'boolean', short: 'q', help: 'Print no notes or progress' },
   verbose: { type: 'boolean', short: 'v', help: 'Log each request' },
   color: { type: 'boolean', default: true, help: 'Use no colour' },

@@ -29,11 +29,12 @@ function readValue(value: unknown, field: Field, reject: Reject): unknown {
         ? number
         : reject(`must be a whole number from ${least} up`);
     }
-    case 'duration':
-      return (
+    case 'duration': {
+      const ms =
         parseDuration(String(value)) ??
-        reject('must be a number with a unit, such as 500ms, 30s, 5m, 2h or 7d')
-      );
+        reject('must be a number with a unit, such as 500ms, 30s, 5m, 2h or 7d');
+      return ms < (field.min ?? 0) ? reject(`must be at least ${field.min}ms`) : ms;
+    }
     case 'json':
       return typeof value === 'string' ? value : JSON.stringify(value);
     case 'list': {

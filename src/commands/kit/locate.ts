@@ -1,4 +1,11 @@
-import { type CommandTree, type Field, flagName, type Noun, type Spec } from '../../core/command.ts';
+import {
+  type CommandTree,
+  commandName,
+  type Field,
+  flagName,
+  type Noun,
+  type Spec,
+} from '../../core/command.ts';
 import { CliError } from '../../core/errors.ts';
 import { closest, didYouMean } from '../../core/suggest.ts';
 import { globalFields } from './fields.ts';
@@ -90,7 +97,12 @@ export function locate(argv: readonly string[], tree: AliasedTree): Located {
   const { noun } = located;
   if (!noun) {
     const known = [...tree.nouns.map(({ name }) => name), ...visible(topLevelCommands(tree))];
-    throw unknownCommand(word, `${didYouMean(word, known)}See \`n8nctl --help\`.`);
+    const withVerb = tree.commands.filter(({ path }) => path[1] === word).map(commandName);
+    const advice =
+      withVerb.length > 0
+        ? `A noun comes first, as in "${withVerb.slice(0, 3).join('" or "')}". `
+        : didYouMean(word, known);
+    throw unknownCommand(word, `${advice}See \`n8nctl --help\`.`);
   }
   const verbs = visible(verbsOf(tree, noun));
   const match = closest(word, verbs);

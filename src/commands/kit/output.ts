@@ -1,6 +1,6 @@
 import { fstatSync, statSync, writeSync } from 'node:fs';
 import picocolors from 'picocolors';
-import { systemCode } from '../../core/errors.ts';
+import { fileError, systemCode } from '../../core/errors.ts';
 import { redact } from '../../core/secrets.ts';
 import type { Env } from '../../core/surroundings.ts';
 import type { Screen } from '../../core/view.ts';
@@ -59,7 +59,7 @@ export function standardOutput(fd: 1 | 2, env: Env, allowColor: boolean): Output
       writeAll(Buffer.from(redact(text))).catch((error) => {
         throw systemCode(error) === 'EPIPE' || systemCode(error) === 'ECONNRESET'
           ? new OutputClosed()
-          : error;
+          : fileError(error, 'write the output');
       }),
   };
 }

@@ -86,6 +86,11 @@ export function parseArguments(spec: Spec | undefined, argv: readonly string[]):
 export const helpHint = (spec: Spec | undefined): string =>
   `See \`n8nctl ${spec ? `${commandName(spec)} ` : ''}--help\`.`;
 
+const otherToolsFlags: [RegExp, advice: string][] = [
+  [/^--(api-?)?(key|token)$/, 'No flag takes a key, since other users could see it in the process list. '],
+  [/^--(json|format)$/, 'Choose the format with -o, as in `-o json`. '],
+];
+
 /** Neither a flag's value nor a stray word is repeated: it may be a key typed in the wrong place. */
 export function refuseStrayWords(
   spec: Spec | undefined,
@@ -98,13 +103,13 @@ export function refuseStrayWords(
   const flag = unknownFlags[0]?.replace(/=.*/s, '').replace(/^(-[^-]).+/s, '$1');
   if (flag !== undefined) {
     const known = flagsOf({ ...globalFields, ...spec?.input }).map(([key, field]) => flagName(key, field));
-    const advice = /^--(api-?)?(key|token)$/.test(flag)
-      ? 'No flag takes a key, since other users could see it in the process list. '
-      : didYouMean(flag, known);
+    const advice = otherToolsFlags.find(([pattern]) => pattern.test(flag))?.[1] ?? didYouMean(flag, known);
     throw new CliError('usage', `Unknown flag ${flag}.`, advice + helpHint(spec));
   }
   if (extraWords.length > 0) {
-    const hint = `Put a name that has spaces in quotes. ${helpHint(spec)}`;
-    throw new CliError('usage', `${count(extraWords.length, 'argument')} too many.`, hint);
+    const advice = extraWords.some((word) => /^[–—]/.test(word))
+      ? 'One starts with a long dash, where a flag has two hyphens. '
+      : 'Put a name that has spaces in quotes. ';
+    throw new CliError('usage', `${count(extraWords.length, 'argument')} too many.`, advice + helpHint(spec));
   }
 }

@@ -5,6 +5,7 @@ import type { Ui } from '../../../core/surroundings.ts';
 import { oneLine, printable, printableJson } from '../../../core/text.ts';
 import type { Column } from '../../../core/view.ts';
 import type { Presenter } from '../dispatch.ts';
+import { dieOnInterrupt } from '../interrupts.ts';
 import type { Output } from '../output.ts';
 import { cellValue, chooseColumns, plainText, project } from './columns.ts';
 import { cellText, details, layOut } from './table.ts';
@@ -42,9 +43,13 @@ export async function render(result: unknown, how: Rendering): Promise<void> {
   const whole = async () => (isStream(result) ? gather(result) : result);
 
   if (how.jq !== undefined) {
-    if (!how.live || !isStream(result)) return renderFiltered(await whole(), how.jq, how);
-    for await (const row of result) await renderFiltered(row, how.jq, how);
-    return;
+    if (how.live && isStream(result)) {
+      for await (const row of result) await renderFiltered(row, how.jq, how);
+      return;
+    }
+    const value = await whole();
+    dieOnInterrupt();
+    return renderFiltered(value, how.jq, how);
   }
   const ownFormat = presenter.formats?.[format];
   if (ownFormat) return out.write(asLine(verbatim(ownFormat(await whole()), out)));
