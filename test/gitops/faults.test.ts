@@ -31,7 +31,7 @@ test('pull reports a secret in a parameter, and leaves it as it is', async () =>
 });
 
 test.each([
-  ['<<<<<<< HEAD\n', /not valid JSON.*\n.*Restore it from git/],
+  ['<<<<<<< HEAD\n', /unresolved merge conflict.*\n.*Restore it from git/],
   ['{"version":2}', /newer n8nctl/],
   ['{"version":1,"instances":{"u":{"workflows":{"a":{}}}}}', /is damaged/],
 ])('a lock that reads %j stops apply', async (lock, message) => {

@@ -5,8 +5,9 @@ import { describe, expect, test } from 'vitest';
 import { parseDocument } from '../../src/core/documents.ts';
 import { documentText, hasComments, toFileDocument } from '../../src/core/gitops/layout.ts';
 import { folded, stemMaker } from '../../src/core/gitops/names.ts';
-import { joinSideFiles, splitSideFiles } from '../../src/core/gitops/side-files.ts';
+import { joinSideFiles, parameterText, splitSideFiles } from '../../src/core/gitops/side-files.ts';
 import { createUser } from '../support/cli.ts';
+import { filesOf } from '../support/stored-folders.ts';
 import { chain, node } from '../support/workflows.ts';
 
 const seeded = { seed: 7, numRuns: 150 };
@@ -56,11 +57,11 @@ test('side files give back any code, also after git has changed their line ends'
   const property = fc.property(text, fc.constantFrom('\n', '\r\n'), (jsCode, lineEnd) => {
     const whole = withCode(jsCode);
     const { document, files } = splitSideFiles(whole, 'flow');
-    const saved = [...files].map(([name, content]) => [
+    const saved = [...files].map(([name, code]) => ({
       name,
-      new TextDecoder().decode(Buffer.from(content.replaceAll('\n', lineEnd))),
-    ]);
-    expect(joinSideFiles(document, new Map(saved))).toEqual(whole);
+      text: parameterText(new TextDecoder().decode(Buffer.from(`${code}\n`.replaceAll('\n', lineEnd)))),
+    }));
+    expect(joinSideFiles(document, saved)).toEqual(whole);
   });
   fc.assert(property, seeded);
 });
@@ -134,6 +135,30 @@ describe('workflows convert', () => {
     await user.json(['workflows', 'convert', 'flows', '--to', 'json', '--inline']);
     expect(readdirSync(join(user.cwd, 'flows/team'))).toEqual(['flow.json']);
     expect(readFileSync(join(user.cwd, 'flows/team/flow.json'), 'utf8')).toBe(json);
+  });
+
+  test('keeps the side files that a person has placed, and warns of names that differ only in case', async () => {
+    const user = createUser();
+    const pointers = { jsCode: { $file: 'lib/Shared.js' }, prompt: { $file: 'a.files/prompt.md' } };
+    for (const name of ['a', 'A'])
+      user.write(`flows/${name}.yaml`, chain(name, [node('Code', 'code', 2, pointers)]));
+    for (const { $file } of Object.values(pointers)) user.write(`flows/${$file}`, 'text\r\n');
+    const { stderr } = await user.run(['workflows', 'convert', 'flows', '--to', 'json']);
+    expect(stderr).toContain('flows/A.yaml and flows/a.yaml would be one file on macOS');
+    const { 'a.json': converted, 'A.json': _, ...rest } = filesOf(join(user.cwd, 'flows'));
+    expect(JSON.parse(converted).nodes[0].parameters).toEqual(pointers);
+    expect(rest).toEqual({ 'lib/Shared.js': 'text\r\n', 'a.files/prompt.md': 'text\r\n' });
+  });
+
+  test.each(['a.json', 'a.files/query.sql'])('refuses merge markers in %s', async (name) => {
+    const user = createUser();
+    user.write('flows/a.json', withCode({ $file: 'a.files/query.sql' }));
+    user.write(`flows/${name}`, '{\r\n<<<<<<< HEAD\r\n1\r\n=======\r\n2\r\n>>>>>>> theirs\r\n');
+    const { code, stderr } = await user.run(['workflows', 'convert', 'flows', '--inline']);
+    expect([code, stderr]).toEqual([
+      2,
+      expect.stringContaining(`${name} has an unresolved merge conflict at line 2`),
+    ]);
   });
 
   test('does not drop comments unasked', async () => {

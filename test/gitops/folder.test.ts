@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createUser } from '../support/cli.ts';
+import { filesOf } from '../support/stored-folders.ts';
 import { createStub, page, reply } from '../support/stub.ts';
 import { chain, node } from '../support/workflows.ts';
 
@@ -31,19 +32,20 @@ function expectPlanning({ stub }) {
     stub.on(`GET /api/v1/${path}`, reply(404, {}), always);
 }
 
-test('a fresh checkout fetches the workflows that were saved last, and no others', async () => {
+test('a fresh checkout fetches the workflows that have been saved since, and no others', async () => {
   const workflows = Array.from({ length: 30 }, (_, index) => stored(`w${index}`));
   const { stub, path } = await afterPull(workflows);
   expectPlanning({ stub });
-  workflows[15].updatedAt = '2027-01-02';
+  const edited = workflows.slice(10, 25);
+  for (const workflow of edited) Object.assign(workflow, { updatedAt: '2027-01-02', description: 'Theirs' });
   const ci = createUser(stub.env);
   cpSync(path(''), join(ci.cwd, 'flows'), { recursive: true });
   const before = stub.requests.length;
 
-  await ci.json(['workflows', 'apply', '--dir', 'flows']);
+  const differing = await ci.json(['workflows', 'diff', '--dir', 'flows']);
+  expect(differing).toMatchObject(edited.map(({ id }) => ({ id, differences: [{ before: 'Theirs' }] })));
   const fetched = stub.requests.slice(before).flatMap(({ route }) => /w\d+$/.exec(route) ?? []);
-  expect(fetched).toHaveLength(10);
-  expect(fetched).toContain('w15');
+  expect(fetched.sort()).toEqual(edited.map(({ id }) => id));
 });
 
 test('a workflow that was archived behind its file is drift', async () => {
@@ -89,6 +91,20 @@ test('a deleted file comes back with its side file, unless that has been edited'
   user.write('flows/flow-a.files/code.js', 'mine');
   expect(await pullAgain()).toEqual(['code-2.js', 'code.js']);
   expect(readFileSync(user.path('flow-a.files/code.js'), 'utf8')).toBe('mine');
+});
+
+test('a copied file keeps its code when its original is updated or pruned', async () => {
+  const workflow = stored('a');
+  const user = await afterPull([workflow], '--side-files');
+  cpSync(user.path('flow-a.json'), user.path('copy.json'));
+  const pull = (...flags) => user.json(['workflows', 'pull', '--dir', 'flows', ...flags]);
+  const sideFiles = () => filesOf(user.path('flow-a.files'));
+  workflow.nodes[1].parameters.jsCode = 'theirs';
+  await pull();
+  expect(sideFiles()).toEqual({ 'code.js': 'return [];\n', 'code-2.js': 'theirs\n' });
+  workflow.isArchived = true;
+  await pull('--prune', '--yes');
+  expect(sideFiles()).toEqual({ 'code.js': 'return [];\n' });
 });
 
 test('pull --prune spares an edited file, and --force with --yes does not', async () => {

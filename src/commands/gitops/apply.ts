@@ -1,12 +1,14 @@
 import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
+import type { WorkflowFile } from '../../core/gitops/folder.ts';
 import type { N8n } from '../../core/n8n/client.ts';
-import { openWritten } from '../../core/plan/ledger.ts';
-import { observe } from '../../core/plan/observe.ts';
+import { holdsVersion } from '../../core/plan/content.ts';
+import { isAsPulled, openWritten } from '../../core/plan/ledger.ts';
+import { type Observation, observe } from '../../core/plan/observe.ts';
 import { computePlan } from '../../core/plan/plan.ts';
+import { createResolver } from '../../core/plan/resolve.ts';
 import type { Plan, Wish } from '../../core/plan/types.ts';
 import { projectIdOf } from '../../core/projects.ts';
-import { gather } from '../../core/streams.ts';
 import { allTags, pickTag } from '../../core/tags.ts';
 import { count, someOf } from '../../core/text.ts';
 import { isDraftAhead } from '../../core/workflows/versions.ts';
@@ -30,13 +32,30 @@ async function pruneScope(n8n: N8n, { prune, pruneTag, pruneAll }: Input): Promi
   return ({ tags = [], isArchived }) => !isArchived && tags.some((tag) => tag.id === id);
 }
 
-/** Gives the conflicting files their committed versions, and says whether there were any. */
-async function consultGit(ctx: Context, { steps }: Plan): Promise<boolean> {
-  const disputed = steps.filter(({ isDisputed }) => isDisputed).map(({ wanted }) => wanted);
-  if (disputed.length === 0) return false;
+/** Marks the conflicts in which the server holds a committed version of the file, and says whether there are any. */
+async function consultGit(
+  ctx: Context,
+  { steps }: Plan,
+  files: WorkflowFile[],
+  wish: Wish,
+  seen: Observation,
+) {
+  const disputed = new Map(
+    steps.filter(({ isDisputed }) => isDisputed).map((step) => [step.wanted.key, step]),
+  );
+  if (disputed.size === 0) return false;
   const { committedVersions } = await import('../../core/gitops/history.ts');
-  for (const wanted of disputed) wanted.earlier = await gather(committedVersions(ctx, wanted.file ?? ''));
-  return disputed.some(({ earlier }) => earlier?.length);
+  const resolver = createResolver(wish, seen.pairs, seen.actual);
+  for (const file of files) {
+    const { wanted, current } = disputed.get(file.key) ?? {};
+    if (!wanted || !current) continue;
+    for await (const version of committedVersions(ctx, file)) {
+      if (!holdsVersion(current, version, seen.actual, resolver)) continue;
+      wanted.isSuccessor = true;
+      break;
+    }
+  }
+  return steps.some(({ wanted }) => wanted.isSuccessor);
 }
 
 function noteLeftovers(ctx: Context, { steps }: Plan, wish: Wish): void {
@@ -63,7 +82,7 @@ function noteLeftovers(ctx: Context, { steps }: Plan, wish: Wish): void {
 export async function run(input: Input, ctx: Context): Promise<Report> {
   const asked = parseMap(input.map);
   const n8n = await ctx.n8n();
-  const { lock, listed, wish: source } = await openFolder(ctx, n8n, input.dir);
+  const { lock, files, listed, wish: source } = await openFolder(ctx, n8n, input.dir);
   const { workflows, ledger } = source;
   if (workflows.length === 0 && ledger.workflows.size === 0) {
     throw new CliError(
@@ -86,12 +105,11 @@ export async function run(input: Input, ctx: Context): Promise<Report> {
 
   const observation = await observe(n8n, wish, { listed });
   const { pairs, actual } = observation;
-  for (const { wanted, link } of pairs) {
-    // --publish releases what the folder changes, not every draft that happened to be there when it was pulled.
-    wanted.live = link?.pulled && link.file === wanted.digest ? undefined : 'draft';
-  }
+  // --publish releases what the folder changes, not every draft that happened to be there when it was pulled.
+  for (const pair of pairs) pair.wanted.live = isAsPulled(pair) ? undefined : 'draft';
   const first = computePlan(wish, pairs, actual);
-  const plan = (await consultGit(ctx, first)) ? computePlan(wish, pairs, actual) : first;
+  const isCleared = await consultGit(ctx, first, files, wish, observation);
+  const plan = isCleared ? computePlan(wish, pairs, actual) : first;
   noteLeftovers(ctx, plan, wish);
   const projectId = await projectIdOf(n8n, input.project);
   return runPlan(ctx, n8n, plan, {

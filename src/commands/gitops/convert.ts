@@ -1,17 +1,10 @@
 import { existsSync } from 'node:fs';
 import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
-import {
-  hasLayout,
-  holdsComments,
-  isFolder,
-  pathIn,
-  readFolder,
-  readWorkflowFile,
-  writeWorkflowFile,
-} from '../../core/gitops/folder.ts';
+import { isFolder, readFolder, readWorkflowFile } from '../../core/gitops/folder.ts';
 import { documentText, formatOf, type Layout } from '../../core/gitops/layout.ts';
 import { openLock } from '../../core/gitops/lock.ts';
+import { hasLayout, holdsComments, pathIn, writeWorkflowFile } from '../../core/gitops/write-file.ts';
 import type { NamedDocument } from '../../core/plan/types.ts';
 import { count, oneLine, someOf } from '../../core/text.ts';
 

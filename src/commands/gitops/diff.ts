@@ -7,6 +7,7 @@ import { apiPath } from '../../core/http/query.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { label } from '../../core/n8n/named.ts';
 import { differencesOf, documentFor, isArchivedBehind } from '../../core/plan/content.ts';
+import { listWorkflows } from '../../core/plan/inventory.ts';
 import { openLocalBooks } from '../../core/plan/ledger.ts';
 import { answersTo } from '../../core/plan/match.ts';
 import { type Observation, observe } from '../../core/plan/observe.ts';
@@ -153,17 +154,12 @@ async function compareFile(ctx: Context, n8n: N8n, path: string, input: Input) {
     names: referenceNames(lock),
     asked,
   };
-  return comparePairs(
-    wish,
-    await observe(n8n, wish, { thorough: true }),
-    { from: n8n.instance.alias, to: path },
-    input,
-  );
+  return comparePairs(wish, await observe(n8n, wish), { from: n8n.instance.alias, to: path }, input);
 }
 
 async function compareFolder(ctx: Context, n8n: N8n, folder: string, input: Input) {
   const { wish, listed } = await openFolder(ctx, n8n, folder);
-  const observation = await observe(n8n, wish, { listed, thorough: true });
+  const observation = await observe(n8n, wish, { listed });
   const sides = { from: n8n.instance.alias, to: folder };
   const { workflow: words = [] } = input;
   const stray = words.find((word) => !wish.workflows.some((wanted) => answersTo(wanted, word)));
@@ -184,12 +180,10 @@ async function compareInstances(source: N8n, target: N8n, input: Input) {
   refuseSameInstance(source, target);
   const { ledger } = openLocalBooks(target, source.instance.url);
   const wish = { ...(await readPromotion(source, input, input.live ?? false)), ledger };
-  const observation = await observe(target, wish);
+  const isAll = !input.workflow?.length;
+  const observation = await observe(target, wish, { listed: isAll ? listWorkflows(target) : undefined });
   const sides = { from: target.instance.alias, to: source.instance.alias };
-  return [
-    ...comparePairs(wish, observation, sides, input),
-    ...leftOver(observation, sides, () => !input.workflow?.length),
-  ];
+  return [...comparePairs(wish, observation, sides, input), ...leftOver(observation, sides, () => isAll)];
 }
 
 async function compare(input: Input, ctx: Context): Promise<Compared[]> {

@@ -1,12 +1,6 @@
 import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
-import {
-  isFolder,
-  readFolder,
-  removeWorkflowFile,
-  type WorkflowFile,
-  writeWorkflowFile,
-} from '../../core/gitops/folder.ts';
+import { isFolder, readFolder, type WorkflowFile } from '../../core/gitops/folder.ts';
 import { formatOf } from '../../core/gitops/layout.ts';
 import { type Lock, referenceNames } from '../../core/gitops/lock.ts';
 import {
@@ -17,6 +11,7 @@ import {
   planPull,
 } from '../../core/gitops/pull.ts';
 import { writeEach } from '../../core/gitops/write-each.ts';
+import { removeWorkflowFile, writeWorkflowFile } from '../../core/gitops/write-file.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { openDescriptions } from '../../core/plan/details.ts';
 import { listPools } from '../../core/plan/inventory.ts';
@@ -133,11 +128,12 @@ export async function run(input: Input, ctx: Context): Promise<Row[]> {
   lock.layout.sideFiles ||= input.sideFiles;
 
   const listed = await folder.listed;
-  const chosen = [...(await openDescriptions(n8n).complete(await selectFrom(n8n, listed, input))).values()];
   const pairs = matchWorkflows(wish, listed).map((pair, index) => ({
     ...pair,
     file: files[index] as WorkflowFile,
   }));
+  const selected = await selectFrom(n8n, listed, input);
+  const chosen = [...(await openDescriptions(n8n).complete(selected, pairs)).values()];
   const matches = new Map(pairs.map((pair) => [pair.current?.id, pair]));
   const jobs = await planPull(ctx, chosen, { matches, lock, ledger }, input);
   const gone = goneFiles(pairs, ledger, input);

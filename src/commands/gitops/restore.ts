@@ -4,7 +4,12 @@ import { emptyCredentialChore, type Omission, resourceChores } from '../../core/
 import type { Gap } from '../../core/gitops/manifest.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { referenceKey } from '../../core/plan/identity.ts';
-import { auditedCredentials, credentialPool, credentialsIn } from '../../core/plan/inventory.ts';
+import {
+  auditedCredentials,
+  credentialPool,
+  credentialsIn,
+  listWorkflows,
+} from '../../core/plan/inventory.ts';
 import { openLocalBooks } from '../../core/plan/ledger.ts';
 import { observe, versionsOf } from '../../core/plan/observe.ts';
 import { computePlan } from '../../core/plan/plan.ts';
@@ -102,7 +107,9 @@ export async function run(input: Input, ctx: Context): Promise<Restored> {
     allowLoss,
     force: true,
   };
-  const observation = await observe(n8n, wish, { thorough: true, withPins: true });
+  const observation = await observe(n8n, wish, {
+    listed: listWorkflows(n8n, books.ledger.workflows.values(), true),
+  });
   const { pairs } = observation;
   const saved = savedCredentials(archive);
   const actual = saved.length > 0 ? await withAllCredentials(n8n, observation.actual) : observation.actual;

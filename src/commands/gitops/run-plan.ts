@@ -145,7 +145,8 @@ async function executeAndRecord(n8n: N8n, plan: Plan, options: RunOptions): Prom
     },
   });
   recordMatches(ledger, plan, execution.ids);
-  const existing = new Set(observation.actual.workflows.map(({ id }) => id));
+  const known = observation.isWhole ? observation.actual.workflows : [...ledger.workflows.values()];
+  const existing = new Set(known.map(({ id }) => id));
   for (const workflow of plan.deletions) {
     if (execution.outcomes.get(workflow)?.status === 'done') existing.delete(workflow.id);
   }

@@ -6,11 +6,12 @@ import { openLock, referenceNames } from '../../core/gitops/lock.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { pickNamed } from '../../core/n8n/named.ts';
 import { openDescriptions } from '../../core/plan/details.ts';
-import { listPools, listWorkflows } from '../../core/plan/inventory.ts';
+import { workflowsNamedIn } from '../../core/plan/identity.ts';
+import { fetchWorkflows, listPools, listWorkflows, mostFetched } from '../../core/plan/inventory.ts';
 import { describeReferences } from '../../core/plan/resolve.ts';
 import type { Wanted } from '../../core/plan/types.ts';
 import { allTags, pickTag } from '../../core/tags.ts';
-import { workflowKind } from '../../core/workflows/lookup.ts';
+import { findWorkflow, workflowKind } from '../../core/workflows/lookup.ts';
 import { pointsAtWorkflow, referencesOf } from '../../core/workflows/references.ts';
 import type { Workflow } from '../../core/workflows/types.ts';
 import { liveGraph } from '../../core/workflows/versions.ts';
@@ -46,9 +47,25 @@ export async function selectFrom(n8n: N8n, listed: readonly Workflow[], { workfl
 
 export const liveOrDraft = (workflow: Workflow): Workflow => ({ ...workflow, ...liveGraph(workflow) });
 
+/** A few named workflows with all that they name in turn, or else every workflow. */
+async function readAround(n8n: N8n, { workflow: named = [], tag }: Selection): Promise<Workflow[]> {
+  if (tag !== undefined || named.length === 0 || named.length > mostFetched) return listWorkflows(n8n);
+  const found = new Map<string, Workflow>();
+  let round = await Promise.all(named.map((reference) => findWorkflow(n8n, reference)));
+  while (round.length > 0) {
+    for (const workflow of round) found.set(workflow.id, workflow);
+    const references = round
+      .flatMap((workflow) => [workflow, liveOrDraft(workflow)])
+      .flatMap(workflowsNamedIn);
+    const ids = references.flatMap(({ id }) => (id === undefined || found.has(id) ? [] : id));
+    round = await fetchWorkflows(n8n, [...new Set(ids)]);
+  }
+  return [...found.values()];
+}
+
 /** Workflows of one instance as they should be on another, with everything that they call. */
 export async function readPromotion(source: N8n, selection: Selection, useLive: boolean) {
-  const listed = await listWorkflows(source);
+  const listed = await readAround(source, selection);
   const version = (workflow: Workflow) => (useLive ? liveOrDraft(workflow) : workflow);
   const byId = new Map(listed.map((workflow) => [workflow.id, workflow]));
   const chosen = new Set(await selectFrom(source, listed, selection));

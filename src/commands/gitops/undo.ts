@@ -142,9 +142,9 @@ export async function run(input: Input, ctx: Context): Promise<Undone | Summary[
   const workflows = [hasMovedOn ? { ...current, id: was.id } : was, ...repointed].map(asItWas);
   const ledger = emptyLedger();
   const { publish, allowLoss } = input;
-  const asked = [[was.id, current?.id ?? 'new'] as const];
+  const asked = [[was.id, current?.id ?? 'new'] as const, ...repointed.map(({ id }) => [id, id] as const)];
   const wish: Wish = { workflows, ledger, names: ledger.references, asked, publish, allowLoss };
-  const observation = await observe(n8n, wish, { thorough: true, withPins: true });
+  const observation = await observe(n8n, wish, { withPins: true });
   const { pairs, actual } = observation;
   // Every id here is this instance's own, and one that dangles is no reason to stay with a bad version.
   for (const [key, name] of describeReferences(versionsOf(workflows), actual))

@@ -1,43 +1,25 @@
-import { createHash } from 'node:crypto';
-import { createReadStream, existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { createInterface } from 'node:readline';
 import type { Context } from '../context.ts';
-import type { Row } from '../data-tables/tables.ts';
-import { parseDocument, parseJson } from '../documents.ts';
+import { parseDocument } from '../documents.ts';
 import { CliError } from '../errors.ts';
 import { isObject } from '../json.ts';
 import { digestOf } from '../plan/identity.ts';
-import type { Entry, NamedDocument, Wanted } from '../plan/types.ts';
-import { decodeText, inputName, readUserBytes, readUserFile } from '../store/user-files.ts';
-import { someOf } from '../text.ts';
+import type { NamedDocument, Wanted } from '../plan/types.ts';
+import { inputName, readUserFile } from '../store/user-files.ts';
 import type { Graph } from '../workflows/types.ts';
 import { documentNames, isFolder, looksLikeWorkflow, toWorkflowFile } from './folder.ts';
-import {
-  dataFolderPattern,
-  type Manifest,
-  manifestName,
-  readManifest,
-  type SavedTable,
-  type SavedVariable,
-} from './manifest.ts';
+import { dataFolderPattern, type Manifest, manifestName, readManifest } from './manifest.ts';
+import { damaged, readBackup, type SavedResources } from './read-backup.ts';
 import { lockName } from './root.ts';
 
 /** `n8n export:workflow --all` puts a whole instance into one file. */
 const largestExportBytes = 400 * 1024 * 1024;
 
-export interface ArchivedTable extends SavedTable {
-  read(): AsyncIterable<Row>;
-}
-
 /** What a restore starts from. An export of n8n's has workflows only, and no manifest. */
-export interface Archive {
+export interface Archive extends SavedResources {
   manifest?: Manifest;
   workflows: Wanted[];
-  tags: string[];
-  variables: SavedVariable[];
-  credentials: Entry[];
-  tables: ArchivedTable[];
 }
 
 /** The state that a workflow's own keys record. */
@@ -70,67 +52,11 @@ async function toWanted(ctx: Context, value: unknown, path: string, place: strin
   };
 }
 
-const damaged = (message: string) =>
-  new CliError('failed', `${message} Nothing was restored.`, 'Use another copy of the backup.', {
-    code: 'damaged_backup',
-  });
-
-async function checksumOf(path: string): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
-  return hash.digest('hex');
-}
-
-/** Every file is checked before any is believed. */
-async function readBackup(ctx: Context, folder: string, manifest: Manifest): Promise<Archive> {
-  const pathOf = (name: string) => join(folder, manifest.folder, name);
-  const texts = new Map<string, string>();
-  const faults: string[] = [];
-  for (const [name, checksum] of Object.entries(manifest.files)) {
-    const absolute = ctx.userPath(pathOf(name), 'read');
-    if (!existsSync(absolute)) {
-      faults.push(`${name} is missing`);
-      continue;
-    }
-    const bytes = name.endsWith('.jsonl') ? undefined : await readUserBytes(ctx, pathOf(name));
-    const actual = bytes ? createHash('sha256').update(bytes).digest('hex') : await checksumOf(absolute);
-    if (actual !== checksum) faults.push(`${name} does not match its checksum`);
-    else texts.set(name, bytes ? decodeText(bytes, name) : '');
-  }
-  if (faults.length > 0) throw damaged(`The backup in ${folder} is damaged: ${someOf(faults)}.`);
-
-  function textOf(name: string): string {
-    const text = texts.get(name);
-    if (text === undefined) throw damaged(`The manifest in ${folder} does not list ${name}.`);
-    return text;
-  }
-  const read = async <T>(name: string) => (await parseJson(textOf(name), pathOf(name))) as T;
+async function readOwn(ctx: Context, folder: string, manifest: Manifest): Promise<Archive> {
+  const saved = await readBackup(ctx, folder, manifest);
   const workflows: Wanted[] = [];
-  for (const name of [...texts.keys()].filter((file) => file.startsWith('workflows/'))) {
-    workflows.push(await toWanted(ctx, await read(name), pathOf(name), name));
-  }
-  const tables = (await read<SavedTable[]>('tables.json')).map((table): ArchivedTable => {
-    textOf(table.file);
-    return {
-      ...table,
-      async *read() {
-        const input = createReadStream(ctx.userPath(pathOf(table.file), 'read'));
-        try {
-          for await (const line of createInterface({ input })) yield JSON.parse(line);
-        } finally {
-          input.destroy();
-        }
-      },
-    };
-  });
-  return {
-    manifest,
-    workflows,
-    tables,
-    tags: await read('tags.json'),
-    variables: await read('variables.json'),
-    credentials: await read('credentials.json'),
-  };
+  for (const { value, path } of saved.workflows) workflows.push(await toWanted(ctx, value, path, path));
+  return { manifest, workflows, ...saved.resources };
 }
 
 async function readExport(ctx: Context, paths: readonly string[], source: string): Promise<Archive> {
@@ -165,7 +91,7 @@ export async function readArchive(ctx: Context, source: string): Promise<Archive
   if (basename(source) === manifestName) return readArchive(ctx, dirname(source));
   if (source === '-' || !isFolder(ctx, source)) return readExport(ctx, [source], source);
   const manifest = await readManifest(ctx, source);
-  if (manifest) return readBackup(ctx, source, manifest);
+  if (manifest) return readOwn(ctx, source, manifest);
   if (readdirSync(ctx.userPath(source, 'read')).some((name) => dataFolderPattern.test(name))) {
     throw damaged(`${source} has no ${manifestName}, so the backup in it was never finished or has lost it.`);
   }

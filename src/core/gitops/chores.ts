@@ -9,8 +9,8 @@ import { allVariables, createVariable, updateVariable, type Variable } from '../
 import { allTags, createTag } from '../tags.ts';
 import { count } from '../text.ts';
 import type { Tag } from '../workflows/types.ts';
-import type { Archive, ArchivedTable } from './archive.ts';
 import { isWithheld, type SavedVariable } from './manifest.ts';
+import type { ArchivedTable, SavedResources } from './read-backup.ts';
 
 // What a restore does apart from workflows. It adds, and never takes away what the target has.
 
@@ -112,7 +112,7 @@ async function tableChore(
     name,
     action: current ? 'update' : 'create',
     detail: count(saved.rows - inPlace, 'row'),
-    makes: current ? undefined : { id: placeholder(`table:${saved.id}`), name },
+    makes: current ? undefined : { id: placeholder(`table:${saved.id}`, name), name },
     async run() {
       const table = current ?? (await createTable(n8n, saved, projectId));
       await insertRows(n8n, table, after(saved.read(), inPlace));
@@ -121,7 +121,11 @@ async function tableChore(
   };
 }
 
-export async function resourceChores(n8n: N8n, { tags, variables, tables }: Archive, options: Options) {
+export async function resourceChores(
+  n8n: N8n,
+  { tags, variables, tables }: SavedResources,
+  options: Options,
+) {
   const tagChore = (name: string, present: readonly Tag[]): Verdict =>
     present.some((tag) => tag.name === name)
       ? undefined
@@ -180,7 +184,7 @@ export function emptyCredentialChore(n8n: N8n, { id, name, type }: Entry): Chore
     name,
     action: 'create',
     detail: `${type}, empty`,
-    makes: { id: placeholder(`credential:${id}:${type}:${name}`), name, type },
+    makes: { id: placeholder(`credential:${id}:${type}:${name}`, name), name, type },
     run: async () => createCredential(n8n, { name, type, data: await blankData(n8n, type) }),
   };
 }

@@ -1,20 +1,28 @@
-import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, parse, posix, relative, sep } from 'node:path';
 import type { Context } from '../context.ts';
 import { parseDocument } from '../documents.ts';
 import { CliError, fileError } from '../errors.ts';
 import { isObject } from '../json.ts';
-import { digestOf } from '../plan/identity.ts';
+import { digestOf, groupBy } from '../plan/identity.ts';
 import { openNotes } from '../plan/local-notes.ts';
 import type { NamedDocument, Wanted } from '../plan/types.ts';
-import { readUserFile, writeUserFile } from '../store/user-files.ts';
+import { readUserFile } from '../store/user-files.ts';
 import { toWorkflowDocument } from '../workflows/document.ts';
 import { tagNamesOf } from '../workflows/payload.ts';
-import { documentText, formatOf, hasComments, type Layout } from './layout.ts';
+import { formatOf } from './layout.ts';
 import type { Lock } from './lock.ts';
 import { dataFolderPattern } from './manifest.ts';
+import { refuseMergeMarkers } from './markers.ts';
+import { folded } from './names.ts';
 import { folderAround } from './root.ts';
-import { sideFilesOf, sideFolderEnding, splitSideFiles, withSideFiles } from './side-files.ts';
+import {
+  joinSideFiles,
+  markOwnSideFiles,
+  readSideFiles,
+  type SideFile,
+  sideFolderEnding,
+} from './side-files.ts';
 
 export interface WorkflowFile {
   /** Its path below the folder, without the ending, so that a change of format keeps it. */
@@ -23,10 +31,10 @@ export interface WorkflowFile {
   document: NamedDocument;
   /** The same for every format and layout of one document. */
   digest: string;
-  sideFiles: string[];
+  sideFiles: SideFile[];
 }
 
-const documentEnding = /\.(json|ya?ml)$/i;
+export const documentEnding = /\.(json|ya?ml)$/i;
 
 export const keyOf = (name: string): string => name.replace(documentEnding, '').normalize();
 export const digestOfDocument = (document: unknown): string => digestOf(JSON.stringify(document));
@@ -63,14 +71,15 @@ export async function toWorkflowFile(ctx: Context, value: unknown, path: string,
       'Write them like ["billing", "2024"].',
     );
   }
-  const whole = await withSideFiles(ctx, given, path, root);
+  const sideFiles = await readSideFiles(ctx, given, path, root);
+  const whole = joinSideFiles(given, sideFiles);
   const document: NamedDocument = { ...whole, name: whole.name || parse(path).name };
-  return { path, document, digest: digestOfDocument(document), sideFiles: sideFilesOf(given) };
+  return { path, document, digest: digestOfDocument(document), sideFiles };
 }
 
 export async function readWorkflowFile(ctx: Context, path: string): Promise<WorkflowFile> {
   const folder = folderAround(ctx, path);
-  const value = await parseDocument(await readUserFile(ctx, path), path);
+  const value = await parseDocument(refuseMergeMarkers(await readUserFile(ctx, path), path), path);
   return {
     key: keyOf(relative(folder, path).replaceAll(sep, '/')),
     ...(await toWorkflowFile(ctx, value, path, folder)),
@@ -103,8 +112,15 @@ function yamlMemory(ctx: Context, folder: string) {
   };
 }
 
-const sameStem = (a: string, b: string) =>
+export const sameStem = (a: string, b: string): CliError =>
   new CliError('usage', `${a} and ${b} would stand for one workflow.`, 'Remove or rename one of them.');
+
+function warnOfCaseClashes(ctx: Context, files: readonly WorkflowFile[]): void {
+  for (const twins of groupBy(files, ({ path }) => folded(path)).values()) {
+    const paths = twins.map(({ path }) => path).join(' and ');
+    if (twins.length > 1) ctx.ui.warn(`${paths} would be one file on macOS or Windows. Rename one of them.`);
+  }
+}
 
 /** Every workflow in a folder. Other JSON and YAML is passed over, unless the lock has it as a workflow. */
 export async function readFolder(ctx: Context, folder: string, lock: Lock): Promise<WorkflowFile[]> {
@@ -116,7 +132,7 @@ export async function readFolder(ctx: Context, folder: string, lock: Lock): Prom
     // Lets replies in, so that the server works on its next page meanwhile.
     if (index % 8 === 0) await new Promise(setImmediate);
     const [key, path] = [keyOf(name), join(folder, name)];
-    const text = await readUserFile(ctx, path);
+    const text = refuseMergeMarkers(await readUserFile(ctx, path), path);
     const isYaml = formatOf(name) === 'yaml';
     if (isYaml) memory ??= yamlMemory(ctx, folder);
     const value = await (isYaml && memory ? memory.parse(text, path) : parseDocument(text, path));
@@ -129,7 +145,10 @@ export async function readFolder(ctx: Context, folder: string, lock: Lock): Prom
     files.set(key, { key, ...(await toWorkflowFile(ctx, value, path, folder)) });
   }
   await memory?.close();
-  return [...files.values()];
+  const found = [...files.values()];
+  markOwnSideFiles(found.flatMap(({ sideFiles }) => sideFiles));
+  warnOfCaseClashes(ctx, found);
+  return found;
 }
 
 export const isFolder = (ctx: Context, path: string): boolean =>
@@ -147,72 +166,4 @@ export function toWanted({ key, path, document, digest }: WorkflowFile, lock?: L
     ids: [...links.map(({ id }) => id), ...ownId],
     formerNames: links.map(({ name }) => name),
   };
-}
-
-export const hasLayout = ({ path, sideFiles, document }: WorkflowFile, layout: Partial<Layout>): boolean =>
-  formatOf(path) === (layout.format ?? formatOf(path)) &&
-  (layout.sideFiles === undefined ||
-    (layout.sideFiles
-      ? sideFiles.length >= splitSideFiles(document, '').files.size
-      : sideFiles.length === 0));
-
-export const holdsComments = async (ctx: Context, { path }: WorkflowFile): Promise<boolean> =>
-  formatOf(path) === 'yaml' && hasComments(await readUserFile(ctx, path));
-
-/** Removes side files that n8nctl itself placed. One that a person keeps elsewhere may serve several workflows. */
-function removeSideFiles(ctx: Context, path: string, names: readonly string[]): void {
-  const own = parse(path).name + sideFolderEnding;
-  const folder = ctx.userPath(join(dirname(path), own), 'write');
-  for (const name of names.filter((side) => posix.dirname(side) === own)) {
-    rmSync(join(folder, posix.basename(name)), { force: true });
-  }
-  if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
-}
-
-export function removeWorkflowFile(ctx: Context, { path, sideFiles }: WorkflowFile): void {
-  rmSync(ctx.userPath(path, 'write'));
-  removeSideFiles(ctx, path, sideFiles);
-}
-
-/** The path of a workflow's file in this format. */
-export const pathIn = (format: Layout['format'], folder: string, key: string, old?: WorkflowFile): string =>
-  old && formatOf(old.path) === format
-    ? old.path
-    : `${old ? old.path.replace(documentEnding, '') : join(folder, key)}.${format}`;
-
-/** The files in a workflow's side folder that are not its own, and that writing it would change. */
-function foreignStems(ctx: Context, path: string, whole: NamedDocument, old?: WorkflowFile): string[] {
-  const stem = parse(path).name;
-  const folder = ctx.userPath(join(dirname(path), stem + sideFolderEnding), 'read');
-  if (!existsSync(folder)) return [];
-  const { files } = splitSideFiles(whole, stem);
-  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-    const side = posix.join(stem + sideFolderEnding, entry.name);
-    const isSame = () => entry.isFile() && readFileSync(join(folder, entry.name), 'utf8') === files.get(side);
-    return old?.sideFiles.includes(side) || (files.has(side) && isSame()) ? [] : parse(entry.name).name;
-  });
-}
-
-/** Writes a workflow and its side files, and then removes what is left of the `old` ones. */
-export async function writeWorkflowFile(
-  ctx: Context,
-  path: string,
-  whole: NamedDocument,
-  sideFiles: boolean,
-  old?: WorkflowFile,
-) {
-  const { document, files } = sideFiles
-    ? splitSideFiles(whole, parse(path).name, foreignStems(ctx, path, whole, old))
-    : { document: whole, files: new Map<string, string>() };
-  if (old && old.path !== path && existsSync(ctx.userPath(path, 'write'))) throw sameStem(old.path, path);
-
-  for (const [name, text] of files) await writeUserFile(ctx, join(dirname(path), name), text);
-  await writeUserFile(ctx, path, await documentText(document, formatOf(path)));
-  if (!old) return;
-  if (old.path !== path) rmSync(ctx.userPath(old.path, 'write'));
-  removeSideFiles(
-    ctx,
-    path,
-    old.sideFiles.filter((name) => !files.has(name)),
-  );
 }

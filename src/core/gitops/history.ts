@@ -1,11 +1,13 @@
 import { execFile } from 'node:child_process';
-import { basename, dirname, parse, posix } from 'node:path';
+import { basename, dirname, parse, posix, relative } from 'node:path';
 import { promisify } from 'node:util';
 import type { Context } from '../context.ts';
 import { parseDocument } from '../documents.ts';
+import { decodeText, largestInputBytes } from '../store/user-files.ts';
 import { toWorkflowDocument } from '../workflows/document.ts';
 import type { WorkflowDocument } from '../workflows/types.ts';
-import { joinSideFiles, sideFilesOf, sideFolderEnding } from './side-files.ts';
+import type { WorkflowFile } from './folder.ts';
+import { joinSideFiles, parameterText, pointersOf } from './side-files.ts';
 
 const mostCommits = 50;
 
@@ -13,28 +15,39 @@ const mostCommits = 50;
  * The committed versions of a workflow's file, newest first; none outside git. They show that what a server
  * holds came from this folder, where a CI job applied it and did not commit the lock.
  */
-export async function* committedVersions(ctx: Context, path: string): AsyncGenerator<WorkflowDocument> {
+export async function* committedVersions(ctx: Context, file: WorkflowFile): AsyncGenerator<WorkflowDocument> {
+  const folder = dirname(file.path);
   const options = {
-    cwd: dirname(ctx.userPath(path, 'read')),
+    cwd: ctx.userPath(folder, 'read'),
     env: ctx.env,
     signal: ctx.signal,
-    maxBuffer: 2 ** 26,
-  };
+    encoding: 'buffer',
+    maxBuffer: largestInputBytes,
+  } as const;
   const git = async (...args: string[]) =>
-    (await promisify(execFile)('git', ['--literal-pathspecs', ...args], options)).stdout;
-  const name = basename(path);
+    decodeText((await promisify(execFile)('git', ['--literal-pathspecs', ...args], options)).stdout, 'git');
+  const own = basename(file.path);
+  // `convert` changes the ending.
+  const names = new Set([own, ...['json', 'yaml'].map((ending) => `${parse(own).name}.${ending}`)]);
 
-  async function versionAt(commit: string): Promise<WorkflowDocument> {
-    const read = (file: string) => git('cat-file', 'blob', `${commit}:./${posix.normalize(file)}`);
-    const document = toWorkflowDocument(await parseDocument(await read(name), name), name);
-    const texts = new Map<string, string>();
-    for (const side of sideFilesOf(document)) texts.set(side, await read(side));
-    return joinSideFiles(document, texts);
+  async function versionAt(commit: string): Promise<WorkflowDocument | undefined> {
+    const read = (name: string) => git('cat-file', 'blob', `${commit}:./${posix.normalize(name)}`);
+    for (const name of names) {
+      const text = await read(name).catch(() => undefined);
+      if (text === undefined) continue;
+      const document = toWorkflowDocument(await parseDocument(text, name), name);
+      const sideFiles = [];
+      for (const side of pointersOf(document))
+        sideFiles.push({ ...side, text: parameterText(await read(side.name)) });
+      return joinSideFiles(document, sideFiles);
+    }
+    return undefined;
   }
 
-  const paths = [name, parse(name).name + sideFolderEnding];
-  const commits = await git('rev-list', `--max-count=${mostCommits}`, 'HEAD', '--', ...paths).catch(() => '');
-  for (const commit of commits.split('\n').filter(Boolean)) {
+  const paths = [...names, ...file.sideFiles.map(({ path }) => relative(folder, path))];
+  // Without --full-history, git leaves out the side of a merge that lost, which may be the deployed one.
+  const walk = ['rev-list', '--full-history', `--max-count=${mostCommits}`, 'HEAD', '--', ...paths];
+  for (const commit of (await git(...walk).catch(() => '')).split('\n').filter(Boolean)) {
     const version = await versionAt(commit).catch(() => undefined);
     if (version) yield version;
   }

@@ -10,6 +10,7 @@ import { readUserFile, writeUserFile } from '../store/user-files.ts';
 import { refuseNewerFormat } from '../store/versioned.ts';
 import type { Layout } from './layout.ts';
 import isStoredLock from './lock.schema.json?validator';
+import { refuseMergeMarkers } from './markers.ts';
 import { lockName } from './root.ts';
 
 const formatVersion = 1;
@@ -77,8 +78,10 @@ function lockText(layout: Partial<Layout>, instances: Lock['instances']): string
 
 async function readStored(ctx: Context, path: string): Promise<StoredLock | undefined> {
   if (!existsSync(ctx.userPath(path, 'read'))) return undefined;
-  const hint = 'Restore it from git. After a merge, keep the lines of both sides.';
-  const stored = await parseJson(await readUserFile(ctx, path), path).catch((error) => {
+  const hint =
+    'Restore it from git. After a merge, take either side whole, then run `n8nctl workflows pull`.';
+  const text = refuseMergeMarkers(await readUserFile(ctx, path), path, hint);
+  const stored = await parseJson(text, path).catch((error) => {
     throw error instanceof CliError ? error.retold(error.message, hint) : error;
   });
   refuseNewerFormat(stored, formatVersion, path);

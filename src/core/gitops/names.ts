@@ -1,8 +1,14 @@
+import { existsSync } from 'node:fs';
+
 const longestStemBytes = 100;
 const reservedOnWindows = /^(con|prn|aux|nul|com\d|lpt\d)$/;
 
 /** Two names with one folded form may be one file on macOS or Windows. */
 export const folded = (name: string): string => name.normalize('NFKC').toUpperCase().toLowerCase();
+
+/** The name as the disk spells it, if the file exists. A copy made on macOS may have decomposed its accents. */
+export const spellingIn = (pathOf: (name: string) => string, name: string): string | undefined =>
+  [name, name.normalize('NFD'), name.normalize()].find((spelling) => existsSync(pathOf(spelling)));
 
 /** Letters and digits of any script, joined by hyphens. */
 function slugOf(name: string, fallback: string): string {

@@ -1,21 +1,14 @@
 import type { Context } from '../context.ts';
 import { canonicalJson } from '../json.ts';
 import { fingerprint } from '../plan/identity.ts';
+import { linkTo } from '../plan/ledger.ts';
 import type { Ledger, Link, NamedDocument } from '../plan/types.ts';
 import type { Workflow } from '../workflows/types.ts';
-import {
-  digestOfDocument,
-  documentNames,
-  hasLayout,
-  holdsComments,
-  isFolder,
-  keyOf,
-  pathIn,
-  type WorkflowFile,
-} from './folder.ts';
+import { digestOfDocument, documentNames, isFolder, keyOf, type WorkflowFile } from './folder.ts';
 import { formatOf, type Layout, toFileDocument } from './layout.ts';
 import type { Lock } from './lock.ts';
-import { oldestFirst, stemMaker } from './names.ts';
+import { folded, oldestFirst, stemMaker } from './names.ts';
+import { hasLayout, holdsComments, pathIn } from './write-file.ts';
 
 /** `edited`: only the file has changed, so it stays. `conflict`: both have, or it is not known which. */
 export type PullVerdict = 'created' | 'updated' | 'unchanged' | 'edited' | 'conflict';
@@ -29,28 +22,40 @@ interface Pulled {
   link?: Link | undefined;
 }
 
-const holdsSame = ({ file, digest, document }: Pulled): boolean =>
-  file !== undefined && (file.digest === digest || canonicalJson(file.document) === canonicalJson(document));
+const beyondFingerprint = ({
+  name,
+  description,
+  tags,
+  nodes,
+  connections,
+  nodeGroups,
+  ...rest
+}: NamedDocument) => canonicalJson(rest);
+
+/** Whether the file has this fingerprint, and nothing else that the server lacks. A formatter changes neither. */
+const holds = (file: WorkflowFile, print: string | undefined, { document }: Pulled): boolean =>
+  fingerprint(file.document) === print && beyondFingerprint(file.document) === beyondFingerprint(document);
 
 /** Which side has changed since the two last agreed. */
 function judgePull(pulled: Pulled): PullVerdict {
-  const { stored, file, link } = pulled;
+  const { stored, digest, file, link } = pulled;
   if (!file) return 'created';
-  if (holdsSame(pulled)) return 'unchanged';
+  if (file.digest === digest || holds(file, fingerprint(stored), pulled)) return 'unchanged';
   const isServerSame = link?.base === fingerprint(stored);
-  if (link?.file !== file.digest) return isServerSame ? 'edited' : 'conflict';
+  const isFileSame = link?.file === file.digest || holds(file, link?.base, pulled);
+  if (!isFileSame) return isServerSame ? 'edited' : 'conflict';
   // A file that was applied may differ for good, by ids of another instance or by what n8n fills in.
   return isServerSame && !link.pulled ? 'unchanged' : 'updated';
 }
 
 /** The link once the file has been brought up to date, or found to be so. */
 export function linkAfterPull({ stored, file, link, digest }: Pulled, wasWritten: boolean): Link {
-  const { id, name } = stored;
   // Hashing is most of the work of a pull that finds nothing new.
-  if (!wasWritten && link?.pulled && link.file === digest) return link;
-  const base = fingerprint(stored);
-  const isAsBefore = !wasWritten && link?.base === base && link.file === file?.digest;
-  return isAsBefore ? link : { id, name, base, file: wasWritten ? digest : file?.digest, pulled: true };
+  if (!wasWritten && link?.pulled && link.saved && link.file === digest && file?.digest === digest)
+    return link;
+  const next = linkTo(stored, link);
+  const isAsApplied = !wasWritten && link?.base === next.base && !link.pulled;
+  return { ...next, file: wasWritten ? digest : file?.digest, pulled: isAsApplied ? undefined : true };
 }
 
 export interface PullOptions extends Partial<Layout> {
@@ -78,8 +83,8 @@ const isPlainKey = (key: string) => key.split(/[/\\]/).every((part) => /^[^.]/.t
 
 /** Gives a workflow without a file the one that it had, or else a name that nothing else has or had. */
 function keyMaker(present: readonly string[], lock: Lock, ledger: Ledger): (stored: Workflow) => string {
-  const taken = new Set(present);
-  const free = [...ledger.workflows].filter(([key]) => isPlainKey(key) && !taken.has(key));
+  const taken = new Set(present.map(folded));
+  const free = [...ledger.workflows].filter(([key]) => isPlainKey(key) && !taken.has(folded(key)));
   const former = new Map(free.map(([key, { id }]) => [id, key]));
   const known = [...lock.instances.values()].flatMap(({ workflows }) => [...workflows.keys()]);
   const newKey = stemMaker('workflow', [...present, ...known]);

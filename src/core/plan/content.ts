@@ -5,7 +5,7 @@ import { tagNamesOf } from '../workflows/payload.ts';
 import { prepareUpdate } from '../workflows/prepare.ts';
 import { referencesOf, remapReferences } from '../workflows/references.ts';
 import type { Graph, Workflow, WorkflowDocument, WorkflowNode } from '../workflows/types.ts';
-import { fingerprint, halvesOf } from './identity.ts';
+import { fingerprint, halvesOf, withPlaceholdersNamed } from './identity.ts';
 import type { Resolver } from './resolve.ts';
 import type { Actual, Blocker, NamedDocument, Pair, Step, Wish } from './types.ts';
 
@@ -62,9 +62,21 @@ function compare(current: Workflow, document: WorkflowDocument, { server }: Actu
   return { changed: tagsDiffer(current, document) ? [...changed, 'tags'] : changed, notStored };
 }
 
+/** Whether the stored workflow is what writing this version of its file would leave. */
+export const holdsVersion = (
+  current: Workflow,
+  version: WorkflowDocument,
+  actual: Actual,
+  resolver: Resolver,
+) =>
+  compare(current, withStoredCredentialNames(remapped(version, resolver), current), actual).changed.length ===
+  0;
+
 /** What writing the document would change. A description that it lacks is cleared, so that counts. */
 export const differencesOf = ({ current, document }: Pick<Step, 'current' | 'document'>): Difference[] =>
-  current ? diffWorkflows(current, { description: '', nodeGroups: [], ...document }) : [];
+  current
+    ? withPlaceholdersNamed(diffWorkflows(current, { description: '', nodeGroups: [], ...document }))
+    : [];
 
 /** A file stands for a workflow in use, and its workflow has been archived since. */
 export const isArchivedBehind = ({ wanted, current }: Pair): boolean =>
@@ -116,10 +128,7 @@ export function planContent(
   const overwrites = changed.some((part) =>
     part === 'tags' ? drift?.tags && !wanted.promoted : drift?.content,
   );
-  const isKnownVersion = (earlier: WorkflowDocument) =>
-    compare(current, withStoredCredentialNames(remapped(earlier, resolver), current), actual).changed
-      .length === 0;
-  const isSafe = !overwrites || wish.force || wanted.earlier?.some(isKnownVersion);
+  const isSafe = !overwrites || wish.force || wanted.isSuccessor;
   if (isSafe) return { step: { ...step, changed, notStored } };
 
   const differences = differencesOf(step);

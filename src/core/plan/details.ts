@@ -1,16 +1,18 @@
-import pLimit from 'p-limit';
-import { ifFound } from '../errors.ts';
 import type { N8n } from '../n8n/client.ts';
 import { withProgress } from '../surroundings.ts';
-import { getWorkflow } from '../workflows/lookup.ts';
 import { instanceFolder } from '../workflows/snapshots.ts';
 import type { Workflow } from '../workflows/types.ts';
+import { fingerprint, saveMark, saveStamp } from './identity.ts';
+import { fetchWorkflows } from './inventory.ts';
 import { openNotes } from './local-notes.ts';
+import type { Pair } from './types.ts';
 
-/** Hides the round trips of a slow link. n8n itself gains nothing from more. */
-const parallelReads = 4;
-
-const stampOf = ({ updatedAt, versionId }: Workflow) => `${updatedAt} ${versionId}`;
+/** The file's description is the workflow's, if nothing has been saved since the two agreed. */
+function withLinkedDescription({ wanted, current, link }: Pair): Workflow | undefined {
+  if (!current || link?.saved !== saveMark(current)) return undefined;
+  const whole = { ...current, description: wanted.document.description };
+  return fingerprint(whole) === link.base ? whole : undefined;
+}
 
 /** Lists lack the description. It is fetched once for each save of a workflow, and remembered in between. */
 export function openDescriptions(n8n: N8n) {
@@ -23,7 +25,7 @@ export function openDescriptions(n8n: N8n) {
   let isDirty = false;
 
   function remember(workflow: Workflow): void {
-    notes.entries.set(workflow.id, [stampOf(workflow), workflow.description ?? null]);
+    notes.entries.set(workflow.id, [saveStamp(workflow), workflow.description ?? null]);
     isDirty = true;
   }
 
@@ -32,32 +34,29 @@ export function openDescriptions(n8n: N8n) {
     isDirty = false;
   }
 
-  /**
-   * By id, the listed workflows in full, without any that has been deleted meanwhile. `guess` may stand in
-   * for the request where nothing is remembered.
-   */
-  async function complete(listed: readonly Workflow[], guess?: (workflow: Workflow) => Workflow | undefined) {
+  function recall(workflow: Workflow, pair: Pair | undefined): Workflow | undefined {
+    if ('description' in workflow) return workflow;
+    const [stamp, description] = notes.entries.get(workflow.id) ?? [];
+    return stamp === saveStamp(workflow) ? { ...workflow, description } : pair && withLinkedDescription(pair);
+  }
+
+  /** By id, the listed workflows in full, without any that has been deleted meanwhile. */
+  async function complete(listed: readonly Workflow[], pairs: readonly Pair[] = []) {
+    const pairOf = new Map(pairs.map((pair) => [pair.current, pair]));
     const whole = new Map<string, Workflow>();
     const unknown = listed.filter((workflow) => {
-      const [stamp, description] = notes.entries.get(workflow.id) ?? [];
-      const recalled = stamp === stampOf(workflow) ? { ...workflow, description } : undefined;
-      const known = 'description' in workflow ? workflow : stamp ? recalled : guess?.(workflow);
+      const known = recall(workflow, pairOf.get(workflow));
       if (known) whole.set(workflow.id, known);
       return !known;
     });
-    const limit = pLimit(parallelReads);
+    const ids = unknown.map(({ id }) => id);
     await withProgress(ui, 'Reading workflows', (progress) =>
-      limit.map(unknown, async ({ id }) => {
-        const workflow = await ifFound(getWorkflow(n8n, id));
-        if (!workflow) return;
-        whole.set(id, workflow);
+      fetchWorkflows(n8n, ids, (workflow) => {
+        whole.set(workflow.id, workflow);
         remember(workflow);
         progress.count(whole.size, listed.length);
       }),
-    ).finally(() => {
-      limit.clearQueue();
-      return save();
-    });
+    ).finally(save);
     return whole;
   }
 

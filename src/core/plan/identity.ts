@@ -1,17 +1,18 @@
 import { createHash } from 'node:crypto';
+import { mapStrings } from '../json.ts';
 import { contentHash } from '../workflows/content.ts';
 import { tagNamesOf } from '../workflows/payload.ts';
-import { pointsAtWorkflow, type Reference } from '../workflows/references.ts';
-import type { Workflow } from '../workflows/types.ts';
+import { allowedCallers, pointsAtWorkflow, type Reference, referencesOf } from '../workflows/references.ts';
+import type { Workflow, WorkflowDocument } from '../workflows/types.ts';
 import type { LooseReference } from './types.ts';
 
 export const digestOf = (text: string): string =>
   createHash('sha256').update(text).digest('hex').slice(0, 20);
 
-const fingerprints = new WeakMap<Workflow, string>();
+const fingerprints = new WeakMap<WorkflowDocument, string>();
 
-/** The hash of a stored workflow's content, followed by that of its tags if it has any. */
-export function fingerprint(workflow: Workflow): string {
+/** The hash of a workflow's content, followed by that of its tags if it has any. The order of keys is no part of it. */
+export function fingerprint(workflow: WorkflowDocument): string {
   let known = fingerprints.get(workflow);
   if (known === undefined) {
     const tags = tagNamesOf(workflow).sort();
@@ -20,6 +21,11 @@ export function fingerprint(workflow: Workflow): string {
   }
   return known;
 }
+
+export const saveStamp = ({ updatedAt, versionId }: Workflow): string => `${updatedAt} ${versionId}`;
+
+/** Changes with each save, also one of the description alone, which a list does not show. */
+export const saveMark = (workflow: Workflow): string => digestOf(saveStamp(workflow)).slice(0, 8);
 
 export function halvesOf(print: string): { content: string | undefined; tags: string | undefined } {
   const [content, tags] = print.split('-');
@@ -32,6 +38,12 @@ export const isUniqueId = (id: string): boolean => /^([A-Za-z\d]{16}|[\w-]{21}|[
 export const kindOf = (reference: Reference): LooseReference['kind'] =>
   pointsAtWorkflow(reference) ? 'workflow' : (reference.kind as 'credential' | 'table');
 
+/** The workflows that one calls, has as its error workflow, or allows to call it. */
+export const workflowsNamedIn = (workflow: Pick<WorkflowDocument, 'nodes' | 'settings'>): Reference[] => [
+  ...referencesOf(workflow).filter(pointsAtWorkflow),
+  ...allowedCallers(workflow),
+];
+
 /** Names a reference in a ledger. An id that may mean several things gets the name that was noted beside it. */
 export function referenceKey(reference: Reference): string {
   const { id = '', name = '', kind, key } = reference;
@@ -40,10 +52,16 @@ export function referenceKey(reference: Reference): string {
   return kind === 'credential' ? `${start}:${key}:${name}` : `${start}:${name}`;
 }
 
-/** Stands for the id of something that an earlier step of the plan creates. */
-export const placeholder = (key: string): string => `new-${digestOf(key)}`;
+/** Stands for the id of something that an earlier step of the plan creates. It carries the name, for people. */
+export const placeholder = (key: string, name: string): string =>
+  `new-${digestOf(key)}-${Buffer.from(name).toString('hex')}`;
 
-export const isPlaceholder = (id: string | undefined): boolean => /^new-[\da-f]{20}$/.test(id ?? '');
+export const isPlaceholder = (id: string | undefined): boolean => /^new-[\da-f]{20}-[\da-f]*$/.test(id ?? '');
+
+export const withPlaceholdersNamed = <T>(value: T): T =>
+  mapStrings(value, (text) =>
+    text.replace(/new-[\da-f]{20}-([\da-f]*)/g, (_, name) => `<id of the new ${Buffer.from(name, 'hex')}>`),
+  );
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
   const groups = new Map<string, T[]>();

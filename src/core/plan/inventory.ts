@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { allTables } from '../data-tables/tables.ts';
 import { ifFound, isError } from '../errors.ts';
 import { isObject, valueAt } from '../json.ts';
@@ -11,6 +12,27 @@ import { type Reference, referencesOf } from '../workflows/references.ts';
 import type { Workflow, WorkflowDocument } from '../workflows/types.ts';
 import type { Entry, Inventory, Pool } from './types.ts';
 
+/** Hides the round trips of a slow link. n8n itself gains nothing from more. */
+const parallelReads = 4;
+
+/** Fetching this many workflows takes about as long as one page of a list. */
+export const mostFetched = 12;
+
+/** The workflows with these ids, in full, without those that do not exist. */
+export async function fetchWorkflows(
+  n8n: N8n,
+  ids: readonly string[],
+  onEach?: (workflow: Workflow) => void,
+) {
+  const limit = pLimit(parallelReads);
+  const fetching = limit.map(ids, async (id) => {
+    const workflow = await ifFound(getWorkflow(n8n, id));
+    if (workflow) onEach?.(workflow);
+    return workflow ?? [];
+  });
+  return (await fetching.finally(() => limit.clearQueue())).flat();
+}
+
 /** Every workflow. One of the `expected` ids that is not listed is asked for, since paging can skip it. */
 export async function listWorkflows(n8n: N8n, expected: Iterable<Named> = [], withPins = false) {
   const workflows: Workflow[] = [];
@@ -18,13 +40,10 @@ export async function listWorkflows(n8n: N8n, expected: Iterable<Named> = [], wi
     for await (const page of n8n.pages<Workflow>('/workflows', { excludePinnedData: !withPins })) {
       progress.count(workflows.push(...page));
     }
-    const listed = new Set(workflows.map(({ id }) => id));
-    for (const id of new Set([...expected].map((link) => link.id))) {
-      const skipped = listed.has(id) ? undefined : await ifFound(getWorkflow(n8n, id));
-      if (skipped) workflows.push(skipped);
-    }
   });
-  return workflows;
+  const listed = new Set(workflows.map(({ id }) => id));
+  const skipped = new Set([...expected].map(({ id }) => id).filter((id) => !listed.has(id)));
+  return [...workflows, ...(await fetchWorkflows(n8n, [...skipped]))];
 }
 
 const unlisted = (): Pool => ({ entries: [], complete: false });

@@ -1,26 +1,34 @@
 import type { N8n } from '../n8n/client.ts';
 import { instanceFolder } from '../workflows/snapshots.ts';
 import type { Workflow } from '../workflows/types.ts';
-import { digestOf, fingerprint, isPlaceholder } from './identity.ts';
+import { digestOf, fingerprint, isPlaceholder, saveMark } from './identity.ts';
 import { openNotes } from './local-notes.ts';
-import type { Ledger, Link, Plan, Step } from './types.ts';
+import type { Ledger, Link, Pair, Plan, Step } from './types.ts';
 
 /** Enough for a few undos in a row. */
 const rememberedWrites = 5;
 
 export const emptyLedger = (): Ledger => ({ workflows: new Map(), references: new Map(), map: new Map() });
 
+/** A save that changes nothing leaves the link as it is, so that a committed lock stays quiet. */
+export function linkTo(stored: Workflow, earlier: Link | undefined): Link {
+  const base = fingerprint(stored);
+  const saved = (earlier?.base === base && earlier.saved) || saveMark(stored);
+  return { id: stored.id, name: stored.name, base, saved };
+}
+
+/** Whether a file still holds what was pulled, however a formatter has ordered it since. */
+export const isAsPulled = ({ wanted, link }: Pair): boolean =>
+  link?.pulled === true && (link.file === wanted.digest || link.base === fingerprint(wanted.document));
+
 /** Notes that a step's workflow is stored like this. Only a finished one stands for its file. */
 export function recordStored(ledger: Ledger, step: Step, stored: Workflow, isFinished: boolean): void {
   const { wanted, link, current } = step;
-  const file = isFinished ? wanted.digest : link?.file;
-  const isAsPulled = stored === current && file === link?.file;
+  const otherFile = link?.file === wanted.digest ? undefined : link?.file;
   ledger.workflows.set(wanted.key, {
-    id: stored.id,
-    name: stored.name,
-    base: fingerprint(stored),
-    file: isFinished || link?.file !== wanted.digest ? file : undefined,
-    pulled: isAsPulled ? link?.pulled : undefined,
+    ...linkTo(stored, link),
+    file: isFinished ? wanted.digest : otherFile,
+    pulled: (stored === current && isAsPulled(step)) || undefined,
   });
 }
 

@@ -19,12 +19,15 @@ const unnamedContent = (document: WorkflowDocument) =>
 export const answersTo = ({ key, file, ids, document }: Wanted, word: string): boolean =>
   [key, file, document.name, ...ids].includes(word);
 
+export const choiceIn = (asked: Wish['asked'], wanted: Wanted): string | undefined =>
+  asked?.find(([from]) => answersTo(wanted, from))?.[1];
+
 /** Finds the stored workflow that stands for each wanted one, by the surest sign first. None is used twice. */
 export function matchWorkflows(
   wish: Pick<Wish, 'workflows' | 'ledger' | 'asked'>,
   stored: readonly Workflow[],
 ): Pair[] {
-  const { workflows, ledger, asked = [] } = wish;
+  const { workflows, ledger, asked } = wish;
   const open = new Set(workflows);
   const free = new Set(stored);
   const matches = new Map<Wanted, Workflow>();
@@ -45,7 +48,7 @@ export function matchWorkflows(
     }
   }
 
-  const choiceFor = (wanted: Wanted) => asked.find(([from]) => answersTo(wanted, from))?.[1];
+  const choiceFor = (wanted: Wanted) => choiceIn(asked, wanted);
   const byId = ({ id }: Workflow) => id;
   for (const wanted of workflows) if (choiceFor(wanted) === 'new') open.delete(wanted);
   pairBy(choiceFor, byId);

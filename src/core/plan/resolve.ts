@@ -19,7 +19,7 @@ export interface Resolver {
 
 /** The id and name that the workflow has, or will have, on the target. */
 export const targetOf = ({ wanted, current }: Pair): Named => ({
-  id: current?.id ?? placeholder(`workflow:${wanted.key}`),
+  id: current?.id ?? placeholder(`workflow:${wanted.key}`, wanted.document.name),
   name: wanted.document.name,
 });
 

@@ -10,6 +10,8 @@ export type NamedDocument = WorkflowDocument & { name: string };
 export interface Link extends Named {
   /** The fingerprint of the stored workflow when the two last agreed. */
   base: string;
+  /** The mark of the save that left it so. */
+  saved?: string | undefined;
   /** The digest of the file at that time. */
   file?: string | undefined;
   /** The file came from this workflow, and has not been applied with a change since. */
@@ -37,8 +39,8 @@ export interface Wanted {
   /** Of the document as the source has it. */
   digest?: string;
   formerNames?: string[];
-  /** Earlier versions of the document. Overwriting one of these loses nothing. */
-  earlier?: WorkflowDocument[];
+  /** The server holds an earlier version of the document, so overwriting it loses nothing. */
+  isSuccessor?: true;
   /** What should be live under --publish: the document, another version, or nothing. Undefined: as it is. */
   live?: 'draft' | Graph | 'off' | undefined;
   archived?: boolean;
