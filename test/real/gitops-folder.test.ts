@@ -1,10 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { createUser } from '../support/cli.ts';
+import { parse } from 'yaml';
+import { cache, createUser, launcher, root, scratch, start } from '../support/cli.ts';
 import { faults, faultyProxy, nth } from '../support/faulty-proxy.ts';
 import { middle, newest, oldest, useN8n, versions } from '../support/n8n.ts';
+import { filesOf } from '../support/stored-folders.ts';
 import { chain, node, set, uniqueName, webhook } from '../support/workflows.ts';
 
 const code = (text) =>
@@ -22,12 +24,34 @@ const call = (value) =>
   node('Call', 'executeWorkflow', 1.2, { workflowId: { __rl: true, mode: 'id', value }, options: {} });
 const calling = (name, callee) => chain(name, [webhook(name, { responseMode: 'lastNode' }), call(callee)]);
 
-function filesOf(folder) {
-  const names = readdirSync(folder, { recursive: true }).filter((name) =>
-    statSync(join(folder, name)).isFile(),
-  );
-  return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name), 'utf8')]));
+const guide = readFileSync(join(root, 'docs/workflows-as-code.md'), 'utf8');
+const [, jobFile] = /```yaml\n(# \.github\/workflows\/[^`]*)```/.exec(guide);
+
+/** Runs the job's n8nctl steps as a runner would, in a new clone. Gives the result of the last that ran. */
+async function runJob(repository, event, settings) {
+  const [{ steps }] = Object.values(parse(jobFile).jobs);
+  const [home, cwd] = [scratch(), scratch()];
+  const depth = steps[0].with['fetch-depth'] ?? 1;
+  const history = depth > 0 ? ['--depth', String(depth)] : [];
+  execFileSync('git', ['clone', '-q', '-c', 'core.autocrlf=true', ...history, `file://${repository}`, cwd]);
+  symlinkSync(launcher, join(home, 'n8nctl'));
+  const filledIn = (text) => text.replace(/\$\{\{ (?:vars|secrets)\.(\w+) \}\}/, (_, name) => settings[name]);
+
+  let result;
+  for (const step of steps.filter(({ run }) => run?.startsWith('n8nctl '))) {
+    if (step.if && step.if !== `github.event_name == '${event}'`) continue;
+    const given = Object.entries(step.env ?? {}).map(([name, value]) => [name, filledIn(value)]);
+    const env = { PATH: `${home}:${process.env.PATH}`, HOME: home, ...Object.fromEntries(given) };
+    result = await start('bash', ['-e', '-c', step.run], { cwd, env }).done;
+    if (result.code !== 0) break;
+  }
+  return result;
 }
+
+test("the guide's GitHub Actions workflow passes actionlint", async () => {
+  const actionlint = join(cache, 'tools/actionlint/bin/actionlint');
+  expect(await start(actionlint, ['-'], { stdin: jobFile }).done).toMatchObject({ code: 0, stdout: '' });
+});
 
 describe.each(versions.filter((version) => version !== middle))('n8n %s', (version) => {
   const n8n = useN8n(version);
@@ -165,6 +189,55 @@ describe.each(versions.filter((version) => version !== middle))('n8n %s', (versi
       commit();
       expect(await deployFromClone()).toBe(word);
     }
+  });
+
+  test("the guide's GitHub Actions job deploys each push, and stops at a broken file or a conflict", async () => {
+    const author = await setUp();
+    const name = uniqueName('actions');
+    const { id } = await create(answering(name, 'one'));
+    const commit = () => author.git('add', '-A') && author.git('commit', '-m', 'change');
+    const push = () => commit() && runJob(author.cwd, 'push', author.proxy.env);
+    author.git('init', '-b', 'main');
+    await author.pull(id);
+    author.edit(`${name}.json`, /^/, '\ufeff');
+    commit();
+
+    author.edit(`${name}.json`, '"one"', '"two"');
+    commit();
+    expect((await runJob(author.cwd, 'pull_request', author.proxy.env)).code).toBe(0);
+    expect(author.takeWrites()).toEqual([]);
+    author.git('branch', 'rival');
+    author.edit(`${name}.json`, '"two"', '"three"');
+    expect((await push()).code).toBe(0);
+    expect(await answer(name)).toBe('three');
+
+    // The deployed version is on the side of the merge that loses, and in another format.
+    author.git('switch', 'rival');
+    author.edit(`${name}.json`, '"two"', '"four"');
+    commit();
+    author.git('merge', '--strategy=ours', '--no-edit', 'main');
+    await author.json(['workflows', 'convert', 'flows', '--to', 'yaml']);
+    expect((await push()).code).toBe(0);
+    expect(await answer(name)).toBe('four');
+
+    author.edit(`${name}.yaml`, 'node: Answer', 'node: Gone');
+    expect(await push()).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining(`::error file=flows/${name}.yaml`),
+    });
+    await editOnServer(id, '"four"', '"theirs"');
+    author.edit(`${name}.yaml`, 'node: Gone', 'node: Answer');
+    expect(await push()).toMatchObject({ code: 4, stderr: expect.stringContaining('changed on the server') });
+  });
+
+  test('a dry run names what has no id yet', async () => {
+    const user = await setUp();
+    const [name, callee] = [uniqueName('caller'), uniqueName('callee')];
+    await create(calling(name, 'gone'));
+    user.write('flows/a.json', calling(name, callee));
+    user.write('flows/b.json', called(callee));
+    const { stdout } = await user.run(['workflows', 'apply', '--dir', 'flows', '--dry-run']);
+    expect(stdout).toContain(`<id of the new ${callee}>`);
   });
 
   test('a rename updates, and --prune deletes only what the folder manages', async () => {

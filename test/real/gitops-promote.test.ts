@@ -1,9 +1,9 @@
 import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { cache, createUser, scratch, start } from '../support/cli.ts';
+import { cache, createUser, launcher, scratch, start } from '../support/cli.ts';
 import { faults, faultyProxy } from '../support/faulty-proxy.ts';
-import { middle, newest, oldest, useN8n } from '../support/n8n.ts';
+import { middle, newest, nodeFor, oldest, useN8n } from '../support/n8n.ts';
 import {
   awaitOrderRows,
   createOrderResources,
@@ -11,6 +11,7 @@ import {
   placeOrder,
   startPriceService,
 } from '../support/order-system.ts';
+import { savedBy, storedFiles } from '../support/stored-folders.ts';
 
 // The tests follow one story, and so depend on their order.
 const staging = useN8n(newest);
@@ -104,7 +105,9 @@ test("one sync makes the system work with prod's token and table, and a second w
     settings: { executionTimeout: 60 },
   });
 
-  expect(writesIn(await user.run(sync('staging', 'prod', '--publish', '-v')))).toEqual([]);
+  const second = await user.run(sync('staging', 'prod', '--publish', '-v'));
+  expect([second.code, writesIn(second)]).toEqual([0, []]);
+  expect(second.stderr).not.toContain(`${prod.url}/api/v1/workflows `);
   const elsewhere = createUser();
   await elsewhere.register('staging', staging);
   await elsewhere.register('prod', prod);
@@ -181,6 +184,33 @@ test('backup, restore to an empty instance and backup again gives the same conte
   const [table] = (await staging.api('GET', '/data-tables')).data;
   await placeOrder(staging, { order: 'c1', sku: 'OK' });
   expect((await awaitOrderRows(staging, table, 4))[3].note).toBe('v1 staging');
+});
+
+test('a backup that 0.1.0 wrote restores whole, also from a CRLF checkout with NFD names', async () => {
+  for (const [name, text] of Object.entries(storedFiles('backup'))) {
+    user.write(`released/${name}`, text);
+    user.write(...savedBy.macos(...savedBy.autocrlf(`checked out/${name}`, text)));
+  }
+  await empty('staging', staging);
+  await user.json(['restore', '--in', 'checked out', '-i', 'staging', '--create-credentials']);
+  await user.json(['restore', '--in', 'released', '-i', 'staging', '--publish']);
+  await user.json(['backup', '--out', 'again', '-i', 'staging']);
+  expect(backupContent('again')).toEqual(backupContent('released'));
+});
+
+test('rows with line separators in them, or longer than a read, come back under Node 24', async () => {
+  const [table] = (await staging.api('GET', '/data-tables')).data;
+  const data = [{ note: 'a\u2028b\u2029c\r\n' }, { note: '注'.repeat(70_000) }];
+  await staging.api('POST', `/data-tables/${table.id}/rows`, { data });
+  await user.json(['backup', '--out', 'again', '-i', 'staging']);
+  await staging.api('DELETE', `/data-tables/${table.id}`);
+  const restored = await start(nodeFor(newest), [launcher, 'restore', '--in', 'again', '-i', 'staging'], {
+    cwd: user.cwd,
+    env: user.env,
+  }).done;
+  expect(restored.code, restored.stderr).toBe(0);
+  const [again] = (await staging.api('GET', '/data-tables')).data;
+  expect((await awaitOrderRows(staging, again, 4)).slice(2)).toMatchObject(data);
 });
 
 test('a failed backup leaves the last one whole, and damage is found before any write', async () => {
