@@ -107,6 +107,15 @@ test('a copied file keeps its code when its original is updated or pruned', asyn
   expect(sideFiles()).toEqual({ 'code.js': 'return [];\n' });
 });
 
+test('several tags pick the workflows that have them all', async () => {
+  const [a, b] = ['a', 'b'].map((name) => ({ id: name, name }));
+  const user = await afterPull([[a], [b], [a, b]].map((tags, index) => ({ ...stored(`w${index}`), tags })));
+  user.stub.on('GET /api/v1/tags', page([a, b]));
+  expect(await user.json(['workflows', 'pull', '--dir', 'both', '--tag', 'a', '--tag', 'b'])).toMatchObject([
+    { id: 'w2' },
+  ]);
+});
+
 test('pull --prune spares an edited file, and --force with --yes does not', async () => {
   const workflows = [stored('a'), stored('b')];
   const user = await afterPull(workflows);

@@ -22,7 +22,7 @@ import type { Ledger } from '../../core/plan/types.ts';
 import { count, oneLine, someOf } from '../../core/text.ts';
 import type { Column, Screen } from '../../core/view.ts';
 import type { Workflow } from '../../core/workflows/types.ts';
-import { openFolder, type Selection, selectFrom } from './source.ts';
+import { openFolder, type Selection, selectFrom, selectsAll } from './source.ts';
 
 interface Input extends Selection, PullOptions {
   prune: boolean | undefined;
@@ -85,7 +85,7 @@ function goneFiles(
   ledger: Ledger,
   input: Input,
 ) {
-  if (input.workflow?.length || input.tag !== undefined) return [];
+  if (!selectsAll(input)) return [];
   return pairs.flatMap(({ file, current }) => {
     const link = ledger.workflows.get(file.key);
     if (!link || (current && !current.isArchived)) return [];

@@ -10,7 +10,7 @@ import { workflowsNamedIn } from '../../core/plan/identity.ts';
 import { fetchWorkflows, listPools, listWorkflows, mostFetched } from '../../core/plan/inventory.ts';
 import { describeReferences } from '../../core/plan/resolve.ts';
 import type { Wanted } from '../../core/plan/types.ts';
-import { allTags, pickTag } from '../../core/tags.ts';
+import { pickTags } from '../../core/tags.ts';
 import { findWorkflow, workflowKind } from '../../core/workflows/lookup.ts';
 import { pointsAtWorkflow, referencesOf } from '../../core/workflows/references.ts';
 import type { Workflow } from '../../core/workflows/types.ts';
@@ -18,7 +18,7 @@ import { liveGraph } from '../../core/workflows/versions.ts';
 
 export interface Selection {
   workflow?: string[] | undefined;
-  tag?: string | undefined;
+  tag?: string[] | undefined;
 }
 
 /** Starts listing the instance, which takes longest, and reads the folder meanwhile. */
@@ -33,23 +33,26 @@ export async function openFolder(ctx: Context, n8n: N8n, folder: string, read = 
   return { lock, files, listed, wish: { workflows, ledger, names: referenceNames(lock) } };
 }
 
-/** The named and the tagged ones; with neither, all that are not archived. */
-export async function selectFrom(n8n: N8n, listed: readonly Workflow[], { workflow = [], tag }: Selection) {
+export const selectsAll = ({ workflow, tag }: Selection): boolean => !workflow?.length && !tag?.length;
+
+/** The named ones and those with all the tags; with neither, all that are not archived. */
+export async function selectFrom(n8n: N8n, listed: readonly Workflow[], selection: Selection) {
   const inUse = listed.filter(({ isArchived }) => !isArchived);
-  if (workflow.length === 0 && tag === undefined) return inUse;
-  const named = workflow.map((reference) => {
+  if (selectsAll(selection)) return inUse;
+  const named = (selection.workflow ?? []).map((reference) => {
     const candidates = inUse.some(({ name }) => name === reference) ? inUse : listed;
     return pickNamed(candidates, reference, workflowKind, n8n.instance.alias);
   });
-  const tagId = tag === undefined ? undefined : pickTag(await allTags(n8n), tag, n8n).id;
-  return [...new Set([...named, ...inUse.filter(({ tags }) => tags?.some(({ id }) => id === tagId))])];
+  const wanted = await pickTags(n8n, selection.tag);
+  const isTagged = ({ tags = [] }: Workflow) => wanted.every((tag) => tags.some(({ id }) => id === tag.id));
+  return [...new Set([...named, ...(wanted.length > 0 ? inUse.filter(isTagged) : [])])];
 }
 
 export const liveOrDraft = (workflow: Workflow): Workflow => ({ ...workflow, ...liveGraph(workflow) });
 
 /** A few named workflows with all that they name in turn, or else every workflow. */
 async function readAround(n8n: N8n, { workflow: named = [], tag }: Selection): Promise<Workflow[]> {
-  if (tag !== undefined || named.length === 0 || named.length > mostFetched) return listWorkflows(n8n);
+  if (tag?.length || named.length === 0 || named.length > mostFetched) return listWorkflows(n8n);
   const found = new Map<string, Workflow>();
   let round = await Promise.all(named.map((reference) => findWorkflow(n8n, reference)));
   while (round.length > 0) {

@@ -1,13 +1,7 @@
 import { defineCommand } from '../../core/command.ts';
 import { workflowArgument } from '../kit/fields.ts';
-import { saveFields } from '../workflows/fields.ts';
+import { saveFields, selectionFields } from '../workflows/fields.ts';
 
-const workflows = {
-  type: 'list',
-  positional: true,
-  complete: 'workflow',
-  help: 'Workflow ids or exact names',
-} as const;
 const formats = ['json', 'yaml'] as const;
 const sideFiles = { type: 'boolean', help: 'Keep code and SQL in files of their own' } as const;
 const otherInstance = { type: 'string', placeholder: 'ALIAS', complete: 'instance' } as const;
@@ -37,9 +31,8 @@ export const commands = [
     effect: 'read',
     toolset: 'gitops',
     input: {
-      workflow: workflows,
+      ...selectionFields,
       dir: { type: 'string', required: true, path: 'write', help: 'Folder for the files' },
-      tag: { type: 'string', complete: 'tag', help: 'Only workflows with this tag' },
       format: { type: 'string', choices: formats, help: "File format (default: the folder's, or json)" },
       sideFiles,
       force: { type: 'boolean', raises: 'destructive', help: 'Overwrite local edits' },
@@ -63,7 +56,7 @@ export const commands = [
         type: 'string',
         positional: true,
         required: true,
-        path: 'write',
+        path: 'read',
         help: 'A workflow file, or a folder of them',
       },
       to: { type: 'string', choices: formats, alias: 'format', help: 'The new format' },
@@ -89,7 +82,7 @@ export const commands = [
     effect: 'read',
     toolset: 'gitops',
     input: {
-      workflow: workflows,
+      workflow: selectionFields.workflow,
       file: { type: 'string', short: 'f', path: 'read', help: 'Compare this file with the instance' },
       dir: { type: 'string', path: 'read', help: 'Compare this folder with the instance' },
       to: { ...otherInstance, help: 'Compare with this other instance' },
@@ -159,8 +152,7 @@ export const commands = [
     effect: 'write',
     toolset: 'gitops',
     input: {
-      workflow: workflows,
-      tag: { type: 'string', complete: 'tag', help: 'Every workflow with this tag' },
+      ...selectionFields,
       to: { ...otherInstance, required: true, help: 'The instance to write to' },
       draft: { type: 'boolean', help: 'Promote drafts, not live versions' },
       ...planFields,

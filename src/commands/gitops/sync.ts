@@ -7,7 +7,7 @@ import type { Wish } from '../../core/plan/types.ts';
 import { projectIdOf } from '../../core/projects.ts';
 import { type Report, reportColumns, reportView } from './report.ts';
 import { type PlanInput, parseMap, runPlan } from './run-plan.ts';
-import { readPromotion, refuseSameInstance, type Selection } from './source.ts';
+import { readPromotion, refuseSameInstance, type Selection, selectsAll } from './source.ts';
 
 interface Input extends PlanInput, Selection {
   to: string;
@@ -17,7 +17,7 @@ interface Input extends PlanInput, Selection {
 }
 
 export async function run(input: Input, ctx: Context): Promise<Report> {
-  if (!input.workflow?.length && input.tag === undefined) {
+  if (selectsAll(input)) {
     throw new CliError('usage', 'No workflow is named.', 'Name one or more, or use --tag.');
   }
   const asked = parseMap(input.map);
@@ -27,7 +27,7 @@ export async function run(input: Input, ctx: Context): Promise<Report> {
   if (promotion.workflows.length === 0) {
     throw new CliError(
       'not_found',
-      `No workflow has the tag "${input.tag}".`,
+      `No workflow is tagged ${input.tag?.map((tag) => `"${tag}"`).join(' and ')}.`,
       'See `n8nctl workflows list`.',
     );
   }

@@ -1,8 +1,18 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { dirname, join, parse } from 'node:path';
 import type { Context } from '../context.ts';
+import { fileError } from '../errors.ts';
 import type { NamedDocument } from '../plan/types.ts';
-import { readUserFile, writeUserFile } from '../store/user-files.ts';
+import { readUserFile, writeUserFiles } from '../store/user-files.ts';
 import { documentEnding, sameStem, type WorkflowFile } from './folder.ts';
 import { documentText, formatOf, hasComments, type Layout } from './layout.ts';
 import { parameterText, type SideFile, splitSideFiles } from './side-files.ts';
@@ -35,6 +45,15 @@ export function removeWorkflowFile(ctx: Context, { path, sideFiles }: WorkflowFi
   removeSideFiles(ctx, sideFiles);
 }
 
+function move(ctx: Context, from: string, to: string): void {
+  if (from === to) return;
+  try {
+    renameSync(ctx.userPath(from, 'write'), ctx.userPath(to, 'write'));
+  } catch (error) {
+    throw fileError(error, `rename ${from}`);
+  }
+}
+
 /** Writes a workflow and its side files, and then removes what is left of the `old` ones. */
 export async function writeWorkflowFile(
   ctx: Context,
@@ -57,12 +76,17 @@ export async function writeWorkflowFile(
   }
   const split = withSideFiles ? splitSideFiles(whole, parse(path).name, held, isFree) : undefined;
 
-  for (const [name, text] of split?.files ?? [])
-    await writeUserFile(ctx, join(dirname(path), name), `${text}\n`);
-  for (const [side, text] of split?.kept ?? [])
-    if (text !== side.text) await writeUserFile(ctx, side.path, `${text}\n`);
-  await writeUserFile(ctx, path, await documentText(split?.document ?? whole, formatOf(path)));
-  if (old && old.path !== path) rmSync(ctx.userPath(old.path, 'write'));
+  const texts = new Map<string, string>();
+  for (const [name, text] of split?.files ?? []) texts.set(join(dirname(path), name), `${text}\n`);
+  for (const [side, text] of split?.kept ?? []) if (text !== side.text) texts.set(side.path, `${text}\n`);
+  const text = await documentText(split?.document ?? whole, formatOf(path));
+
+  // JSON is YAML too. Replaced under its YAML name, the workflow is at each moment in one file that can be read.
+  const from = old?.path ?? path;
+  const place = formatOf(from) === 'yaml' ? from : path;
+  move(ctx, from, place);
+  await writeUserFiles(ctx, texts.set(place, text));
+  move(ctx, place, path);
   removeSideFiles(
     ctx,
     held.filter((side) => !split?.kept.has(side)),
