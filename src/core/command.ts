@@ -78,6 +78,8 @@ export interface Handler<In = never, Out = unknown> {
   run: (input: In, ctx: Context) => Out;
   /** The result as people read it. Its strings are already free of control characters. */
   view?(result: Gathered<NoInfer<Out>>, screen: Screen): string;
+  /** A file's text that takes the view's place, and reaches a pipe as it is. */
+  document?(result: Awaited<NoInfer<Out>>): string | undefined;
   /** The default columns of `table` and `csv` output. */
   columns?: readonly Column<Row<NoInfer<Out>>>[];
   /** What `-o id` prints, where that is not the `id` field. */

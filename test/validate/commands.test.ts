@@ -227,6 +227,11 @@ describe.concurrent('workflows fix', () => {
     expect(json.nodes[1].parameters.sortFieldsUi.sortField).toEqual([{ fieldName: 'a' }]);
     expect(json.nodes.map(({ id }) => id === workflow.nodes[0].id)).toEqual([true, false]);
   });
+
+  test('as a filter, passes right-to-left marks through as they are', async () => {
+    const stdin = `name: \u202bשלום\u202c\nnodes: []\nconnections: {}\n`;
+    expect((await createUser().run(['workflows', 'fix', '-', '--write'], { stdin })).stdout).toBe(stdin);
+  });
 });
 
 describe.concurrent('nodes', () => {

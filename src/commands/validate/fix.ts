@@ -63,9 +63,8 @@ export const fix = defineHandler({
     }
     return results;
   },
+  document: (results) => (results.length === 1 ? results[0]?.text : undefined),
   view(results, screen) {
-    const piped = results.find(({ text }) => text !== undefined);
-    if (piped?.text && results.length === 1) return piped.text;
     const changed = results.filter(({ fixed }) => fixed.length > 0);
     const repairs = `${count(changed.flatMap(({ fixed }) => fixed).length, 'fault')} in ${count(changed.length, 'file')}`;
     const left = results.flatMap(({ remaining }) => remaining).length;

@@ -39,7 +39,7 @@ export const describeFinding = ({
   `${severity === 'error' ? 'Error' : 'Problem'}${node ? ` in "${node}"` : ''}: ${message} ${suggestion} (${rule})`;
 
 /** Shows a workflow's errors and warnings. When it is to be published, errors end the call. */
-export function enforceFindings(
+function enforceFindings(
   findings: Finding[],
   options: { publishing: boolean; name: string },
   ctx: Context,

@@ -55,6 +55,8 @@ export async function render(result: unknown, how: Rendering): Promise<void> {
   if (ownFormat) return out.write(asLine(verbatim(ownFormat(await whole()), out)));
   const { view } = presenter;
   if (format === 'table' && view && !how.columns) {
+    const document = presenter.document?.(result);
+    if (document !== undefined) return out.write(verbatim(document, out));
     const show = (value: unknown) =>
       out.write(asLine(view(mapStrings(value, printable, printable), out.screen)));
     if (!how.live || !isStream(result)) return show(await whole());
