@@ -113,6 +113,26 @@ test('the first output is drawn uppermost', () => {
   expect(centres.get('Yes').y).toBeLessThan(centres.get('No').y);
 });
 
+test('without positions, a first branch goes straight on, and sub-nodes hang below their node', () => {
+  const tool = { ai_tool: [[{ node: 'Agent', type: 'ai_tool', index: 0 }]] };
+  const graph = {
+    nodes: [...branching.nodes, step('Tool')],
+    connections: { ...branching.connections, Tool: tool },
+  };
+  const { centres } = layOut(pictureOf('', graph));
+  const start = centres.get('Start');
+  const cells = [...centres].map(([name, { x, y }]) => [name, [(x - start.x) / 228, (y - start.y) / 110]]);
+  expect(Object.fromEntries(cells)).toEqual({
+    Start: [0, 0],
+    'Paid?': [1, 0],
+    Agent: [2.5, 0],
+    Model: [2, 1],
+    Tool: [3, 1],
+    Gone: [4, 0],
+    Remind: [2, 2],
+  });
+});
+
 describe('positions from the editor', () => {
   const placed = (positions, connections = {}) => {
     const nodes = Object.entries(positions).map(([name, position]) => step(name, { position }));

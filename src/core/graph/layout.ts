@@ -1,7 +1,8 @@
+import { arrange } from './arrange.ts';
 import { router } from './courses.ts';
 import { type Course, card, type Link, type Point } from './geometry.ts';
 import type { Picture, PictureEdge } from './picture.ts';
-import { computedPlaces, storedPlaces } from './places.ts';
+import { storedPlaces } from './places.ts';
 import { isSubNodeEdge } from './words.ts';
 
 const margin = 32;
@@ -30,7 +31,12 @@ function linksOf(edges: PictureEdge[]): Link[] {
 export function layOut({ nodes, edges }: Picture): Layout {
   if (nodes.length === 0) return { width: 0, height: 0, centres: new Map(), wires: [] };
   const links = linksOf(edges);
-  const centres = storedPlaces(nodes, links) ?? computedPlaces(nodes, links);
+  const centres =
+    storedPlaces(nodes, links) ??
+    arrange(
+      nodes.map(({ name }) => name),
+      links,
+    );
   const courseOf = router(centres);
   const wires = links.map((link) => ({ ...link, ...courseOf(link) }));
 

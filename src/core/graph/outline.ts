@@ -1,3 +1,4 @@
+import { groupBy } from '../groups.ts';
 import { oneLine } from '../text.ts';
 import type { Screen } from '../view.ts';
 import type { Picture, PictureEdge, PictureNode } from './picture.ts';
@@ -13,19 +14,13 @@ const marks = {
   disabled: ['○', 'dim'],
 } as const;
 
-function groupBy(edges: PictureEdge[], end: 'from' | 'to'): Map<string, PictureEdge[]> {
-  const groups = new Map<string, PictureEdge[]>();
-  for (const edge of edges) groups.get(edge[end])?.push(edge) ?? groups.set(edge[end], [edge]);
-  return groups;
-}
-
 /** Steps that follow each other stand in one column; only a branch is indented. */
 export function toOutline(picture: Picture, { color }: Screen): string {
   const byName = new Map(picture.nodes.map((node) => [node.name, node]));
   const flow = picture.edges.filter((edge) => !isSubNodeEdge(edge));
   const attachments = picture.edges.filter(isSubNodeEdge);
-  const leaving = groupBy(flow, 'from');
-  const attachedTo = groupBy(attachments, 'to');
+  const leaving = groupBy(flow, ({ from }) => from);
+  const attachedTo = groupBy(attachments, ({ to }) => to);
   const shown = new Set<string>();
   const lines = [color.bold(oneLine(titleOf(picture)))];
 

@@ -1,0 +1,9 @@
+/** `Map.groupBy`, which Node 20 lacks. Items without a key are left out. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key | undefined) {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key !== undefined) groups.get(key)?.push(item) ?? groups.set(key, [item]);
+  }
+  return groups;
+}
