@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { afterSuite, bareNode, cleanEnv, compare, n8nctl, scratch, timeOnce } from '../harness.mjs';
+import { afterSuite, bareNode, cleanEnv, compare, n8nctl, sandbox, scratch, timeOnce } from '../harness.mjs';
 
 /** A line of steps, where every fifth is an If whose other branch skips ahead. */
 function workflowOf(size, hasPositions) {
@@ -95,13 +95,57 @@ async function liveUpdate(env, sourceCount) {
 
   const cli = (...args) =>
     timeOnce({ name: args[0], argv: [...n8nctl, 'trigger', ...args, ...config, '-o', 'json'], env });
-  await compare(`Read the sources and the newest 200 of ${sourceCount * 200} runs`, [
-    { name: 'GET /state', run: () => fetchText(at('/state')) },
-    {
-      name: 'trigger status, then trigger history',
-      run: () => cli('status').then(() => cli('history', '--limit', '200')),
-    },
-  ]);
+  const post = (path, body) => fetchText(at(path), { method: 'POST', body: JSON.stringify(body) });
+  const route = (path) => ({ name: `GET ${path}`, run: () => fetchText(at(path)) });
+  let last;
+  async function fire() {
+    last = JSON.parse(await post('/run/s0')).id;
+  }
+  await compare(
+    `The console's routes, with ${sourceCount * 200} runs`,
+    [
+      { name: 'a bare Node.js server', run: () => fetchText(new URL(sources[0].sink.url)) },
+      { ...route('/health'), before: () => fetchText(at('/health')) },
+      route('/state'),
+      { name: 'POST /run/<id>', run: fire },
+      { ...route('/state'), name: 'GET /state, the first after a run' },
+      { name: 'POST /api/trigger/show', run: () => post('/api/trigger/show', { run: last }) },
+      { name: 'POST /api/trigger/resume', run: () => post('/api/trigger/resume', { id: 's0' }) },
+      {
+        name: 'trigger status, then trigger history',
+        run: () => cli('status').then(() => cli('history', '--limit', '200')),
+      },
+    ],
+    { runs: 7 },
+  );
+}
+
+async function instanceRoutes() {
+  const n8n = sandbox();
+  const env = cleanEnv();
+  const argv = [...n8nctl, 'instances', 'add', 'prod', '--url', n8n.url, '--api-key-stdin'];
+  await timeOnce({ name: 'instances add', argv, env, stdin: n8n.key });
+  const { url } = await serving([...n8nctl, 'console', '--no-open'], env);
+  const call = (command, fields) => ({
+    name: `POST /api/${command}`,
+    run: () =>
+      fetchText(new URL(`/api/${command}${url.search}`, url), {
+        method: 'POST',
+        body: JSON.stringify(fields),
+      }),
+  });
+  for (const size of [30, 300]) {
+    const { nodes, ...rest } = workflowOf(size, true);
+    const complete = nodes.map((node) => ({ ...node, typeVersion: 1, parameters: {} }));
+    const { id } = await n8n.api('POST', '/workflows', { ...rest, nodes: complete, settings: {} });
+    await compare(`The console's routes on n8n, with a workflow of ${size} nodes`, [
+      { name: 'a bare request for the workflow', run: () => n8n.api('GET', `/workflows/${id}`) },
+      { name: 'GET /drawing', run: () => fetchText(new URL(`/drawing${url.search}&workflow=${id}`, url)) },
+      call('instances/list', {}),
+      call('instances/test', { alias: 'prod' }),
+      call('health', { instance: 'prod', strict: true }),
+    ]);
+  }
 }
 
 export async function run() {
@@ -109,4 +153,5 @@ export async function run() {
   await graphs(env);
   await firstPage(env);
   for (const sourceCount of [1, 10]) await liveUpdate(env, sourceCount);
+  await instanceRoutes();
 }

@@ -1,7 +1,7 @@
 // Needs Debian's webhook and wrk: see .ci/setup/trigger.sh.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -11,6 +11,7 @@ import { afterSuite, bareNode, cleanEnv, compare, n8nctl, scratch, target } from
 
 const exec = promisify(execFile);
 const token = 'bench-token-0123456789';
+const atOnce = 8;
 const yearly = { cron: '0 3 29 2 *', timezone: 'Europe/Berlin' };
 
 // Every delivery has its own id, so each is also checked for repeats and remembered.
@@ -23,10 +24,10 @@ request = function()
 end`;
 
 /** Gives the replies a second that were not errors. The hub has one such status, 202. */
-async function load(url, seconds) {
+async function load(url, seconds, connections = 64) {
   const script = join(scratch(), 'post.lua');
   writeFileSync(script, wrkScript);
-  const { stdout } = await exec('wrk', ['-t1', '-c64', `-d${seconds}s`, '-s', script, url]);
+  const { stdout } = await exec('wrk', ['-t1', `-c${connections}`, `-d${seconds}s`, '-s', script, url]);
   const [, all, took] = /(\d+) requests in ([\d.]+)s/.exec(stdout);
   return (all - (/Non-2xx or 3xx responses: (\d+)/.exec(stdout)?.[1] ?? 0)) / took;
 }
@@ -56,10 +57,10 @@ async function listen(handle) {
   return { server, port: server.address().port };
 }
 
-function createHub(settings, hook) {
+function createHub(settings, hook, scheduleCount = 10) {
   const env = cleanEnv();
   const file = join(scratch(), 'triggers.yaml');
-  const schedules = Array.from({ length: 10 }, (_, n) => ({
+  const schedules = Array.from({ length: scheduleCount }, (_, n) => ({
     id: `s${n}`,
     kind: 'procedure',
     command: 'true',
@@ -68,12 +69,14 @@ function createHub(settings, hook) {
   const sources = [{ id: 'in', kind: 'webhook', token, overlap: 'allow', ...hook }, ...schedules];
   writeFileSync(file, stringify({ ...settings, sources }));
   const argv = (...args) => [...n8nctl, 'trigger', ...args, '--config', file];
-  async function status() {
-    const [program, ...args] = argv('status', '-o', 'json');
-    return JSON.parse((await exec(program, args, { env })).stdout);
+  async function json(...call) {
+    const [program, ...args] = argv(...call, '-o', 'json');
+    return JSON.parse((await exec(program, args, { env, maxBuffer: 2 ** 28 })).stdout);
   }
+  const status = () => json('status');
   return {
     file,
+    json,
     status,
     command: (name, ...args) => ({ name, argv: argv(...args), env }),
     async serve() {
@@ -105,7 +108,7 @@ async function peerRate(command, waits) {
     env: cleanEnv(),
   });
   await until(() => fetch(`http://127.0.0.1:${port}`));
-  const rate = await load(`http://127.0.0.1:${port}/hooks/in`, 5);
+  const rate = await load(`http://127.0.0.1:${port}/hooks/in`, 5, waits ? atOnce : 64);
   await peer.stop();
   return rate;
 }
@@ -147,19 +150,103 @@ async function intake() {
   target('memory after 30 s over that after 10 s', steady.growth, { atMost: 1.15 });
 }
 
+/** Node forks itself for each program, which bounds any runner that is written in it. */
+async function bareRate([program, ...args]) {
+  const script = `let runs = 0;
+    const start = () => child_process.spawn(process.argv[1], process.argv.slice(2)).on('close', () => start(runs++));
+    for (let n = 0; n < ${atOnce}; n++) start();
+    setTimeout(() => process.exit(console.log(runs / 3)), 3000);`;
+  return Number((await exec(process.execPath, ['-e', script, program, ...args], { env: cleanEnv() })).stdout);
+}
+
 async function procedures() {
-  console.log('\nCommands run to their end, 8 at a time for n8nctl and 64 for webhook');
-  report('webhook, /bin/true', await peerRate(['/bin/true'], true), 'runs/s');
-  report('webhook, bash -lc /bin/true', await peerRate(['/bin/bash', '-lc', '/bin/true'], true), 'runs/s');
-  const hub = createHub({ concurrency: 8 }, { sink: { kind: 'procedure', command: '/bin/true' } });
+  console.log(`\n\`bash -lc /bin/true\` run to its end with its output read, ${atOnce} at a time`);
+  const command = ['/bin/bash', '-lc', '/bin/true'];
+  report('webhook, storing nothing', await peerRate(command, true), 'runs/s');
+  report('a bare Node.js loop, storing nothing', await bareRate(command), 'runs/s');
+  const hub = createHub(
+    { concurrency: atOnce, keepRuns: 100_000 },
+    { sink: { kind: 'procedure', command: '/bin/true' } },
+  );
   const daemon = await hub.serve();
   await load(daemon.url, 2);
-  const done = async () => [(await hub.status()).sources[0].counters.succeeded, performance.now()];
-  const [before, from] = await done();
+  // Asking takes processor time, so it is done once, afterwards.
+  const from = Date.now();
   await sleep(5000);
-  const [after, to] = await done();
-  report('n8nctl, bash -lc /bin/true, each recorded', ((after - before) / (to - from)) * 1000, 'runs/s');
   await daemon.stop();
+  const runs = await hub.json('history', '--status', 'succeeded', '--all');
+  const timed = runs.filter(({ startedAt }) => Date.parse(startedAt) >= from);
+  report('n8nctl, each recorded', timed.length / 5, 'runs/s');
+}
+
+/** Each source gets as many runs as are kept, copied from a real one. */
+async function reading(sourceCount) {
+  const hub = createHub({}, { sink: { kind: 'procedure', command: 'seq 100' } }, sourceCount);
+  const { id } = await hub.json('run', 'in', '--payload', JSON.stringify({ text: 'x'.repeat(300) }));
+  const ledger = join((await hub.status()).stateDir, 'ledger.jsonl');
+  const entries = readFileSync(ledger, 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const [{ payload }, { run }] = [entries.find((entry) => entry.payload), entries.at(-1)];
+  const copy = (n) => ({ run: { ...run, id: `${n + 2}-0000000`, source: `s${n % sourceCount}` }, payload });
+  const runs = sourceCount * 200;
+  appendFileSync(ledger, Array.from({ length: runs }, (_, n) => `${JSON.stringify(copy(n))}\n`).join(''));
+
+  const parse = `for (const line of fs.readFileSync(process.argv[1], 'utf8').trim().split('\\n')) JSON.parse(line)`;
+  const calls = [
+    'validate',
+    'next s1',
+    'export --to crontab',
+    'list',
+    'status',
+    'history',
+    `show ${id}`,
+    'pause s1',
+    'resume s1',
+    'run in',
+    `retry ${id} --force`,
+  ];
+  await compare(
+    `${sourceCount} schedules and ${runs} runs`,
+    [
+      bareNode,
+      {
+        name: 'a bare Node.js process that parses the ledger',
+        argv: [process.execPath, '-e', parse, ledger],
+      },
+      ...calls.map((call) => hub.command(`trigger ${call}`, ...call.split(' '))),
+    ],
+    { runs: 3 },
+  );
+}
+
+async function watching(fileCount) {
+  const [path, barePath] = [scratch(), scratch()];
+  for (let n = 0; n < fileCount; n++) writeFileSync(join(path, `${n}.txt`), '');
+  const { server, port } = await listen((request, response) => request.resume() && response.end());
+  afterSuite(() => server.close());
+  const url = `http://127.0.0.1:${port}`;
+  const watch = { kind: 'watch', token: undefined, path, debounceMs: 0, sink: { kind: 'http', url } };
+  const daemon = await createHub({}, watch).serve();
+  const script = `fs.watch(process.argv[1], (event) => event === 'rename' && http.request('${url}').end())`;
+  const bare = background([process.execPath, '-e', script, barePath], { env: cleanEnv() });
+  await sleep(2000);
+
+  const contender = (name, folder) => ({
+    name,
+    before: () => sleep(200),
+    run() {
+      writeFileSync(join(folder, `${performance.now()}.txt`), '');
+      return once(server, 'request');
+    },
+  });
+  await compare(
+    `From a new file among ${fileCount} to the sink's request, with debounceMs: 0`,
+    [contender('a bare Node.js watcher, storing nothing', barePath), contender('trigger serve', path)],
+    { runs: 7 },
+  );
+  await Promise.all([daemon.stop(), bare.stop()]);
 }
 
 async function idleStart() {
@@ -192,7 +279,6 @@ async function idleStart() {
   await compare(`Other starts, after ${runs} runs`, [
     bareNode,
     { ...used.command('`trigger run`, the first after a change', 'run'), before: touch },
-    used.command('`trigger history`', 'history'),
   ]);
 }
 
@@ -200,4 +286,6 @@ export async function run() {
   await intake();
   await procedures();
   await idleStart();
+  for (const sourceCount of [10, 100]) await reading(sourceCount);
+  for (const fileCount of [500, 5000]) await watching(fileCount);
 }
