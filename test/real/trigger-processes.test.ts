@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -175,42 +175,47 @@ describe.each([
   ['events', {}],
   ['polling', { pollMs: 50 }],
 ])('a watch by %s', (_, mode) => {
-  async function watching(path, debounceMs) {
+  async function watching(path) {
     const sink = await receiver();
     const http = { kind: 'http', url: sink.url };
-    const hub = createHub({ sources: [{ id: 'w', kind: 'watch', path, debounceMs, ...mode, sink: http }] });
+    const hub = createHub({
+      sources: [{ id: 'w', kind: 'watch', path, debounceMs: 100, ...mode, sink: http }],
+    });
     hub.user.write('inbox/note.txt', 'first');
     const daemon = await hub.serve();
     const changes = () => sink.events.map(({ payload }) => payload.changes.map(({ event }) => event).join());
-    return { hub, daemon, changes };
+    // Stopped meanwhile, the daemon sees the steps as one change however long they take.
+    async function change(steps) {
+      const before = changes().length;
+      daemon.child.kill('SIGSTOP');
+      steps();
+      daemon.child.kill('SIGCONT');
+      await until(() => changes().length > before);
+    }
+    return { hub, daemon, changes, change };
   }
 
   test.each(['inbox/note.txt', 'inbox'])('on %s gives five runs for five atomic saves', async (path) => {
-    const { hub, daemon, changes } = await watching(path, 1000);
+    const { hub, daemon, changes, change } = await watching(path);
     for (const n of [1, 2, 3, 4, 5]) {
-      renameSync(hub.path(hub.user.write('inbox/note.tmp', `save ${n}`)), hub.path('inbox/note.txt'));
-      await until(() => changes().length >= n);
+      await change(() =>
+        renameSync(hub.path(hub.user.write('inbox/note.tmp', `save ${n}`)), hub.path('inbox/note.txt')),
+      );
     }
-    await sleep(2000);
+    await sleep(500);
     await daemon.stop();
     expect(changes()).toEqual(Array(5).fill('change'));
   });
 
-  test('fires once for a slow write, and outlives its folder', async () => {
-    const { hub, changes } = await watching('inbox', 3000);
-    for (let part = 0; part < 40; part++) {
-      appendFileSync(hub.path('inbox/slow.txt'), 'more');
-      await sleep(100);
-    }
-    await until(() => changes().length >= 1);
-    rmSync(hub.path('inbox/note.txt'));
-    hub.user.write('inbox/note.txt', 'made again');
-    await until(() => changes().length >= 2);
-    rmSync(hub.path('inbox'), { recursive: true });
-    await until(() => changes().length >= 3);
-    mkdirSync(hub.path('inbox'));
-    hub.user.write('inbox/later.txt', '');
-    await until(() => changes().length >= 4);
+  test('outlives its folder', async () => {
+    const { hub, changes, change } = await watching('inbox');
+    await change(() => hub.user.write('inbox/more.txt', ''));
+    await change(() => {
+      rmSync(hub.path('inbox/note.txt'));
+      hub.user.write('inbox/note.txt', 'made again');
+    });
+    await change(() => rmSync(hub.path('inbox'), { recursive: true }));
+    await change(() => hub.user.write('inbox/later.txt', ''));
     expect(changes()).toEqual(['add', 'change', 'remove,remove', 'add']);
   });
 });

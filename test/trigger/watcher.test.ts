@@ -1,6 +1,7 @@
-import { realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { withLedger } from '../../src/core/triggers/ledger/ledger.ts';
 import { startWatcher } from '../../src/core/triggers/sources/watcher.ts';
 import { scratch } from '../support/cli.ts';
 import { until } from './hub.ts';
@@ -25,4 +26,26 @@ test.each(['.', 'note.txt'])('a watch on a link to "%s" gets events for its targ
     return submit.mock.calls.length > 3;
   });
   expect(onError).not.toHaveBeenCalled();
+});
+
+test('a file that is written slowly fires once, when it has stayed as it is', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const source = { id: 'w', enabled: true, path: scratch(), ignore: [], debounceMs: 1000, pollMs: 50 };
+  const config = { stateDir: scratch(), keepRuns: 5, queueLimit: 5, sources: new Map([['w', source]]) };
+  await withLedger(config, async (ledger) => {
+    const runner = { ledger, config, submit: (work) => ledger.transact(work) };
+    const stop = await startWatcher(source, runner, expect.fail);
+    async function queuedAfter(ms) {
+      await vi.advanceTimersByTimeAsync(ms);
+      return ledger.transact(() => ledger.state.queued('w'));
+    }
+    for (let part = 0; part < 12; part++) {
+      appendFileSync(join(source.path, 'slow.txt'), 'more');
+      expect(await queuedAfter(400)).toBe(0);
+    }
+    for (let turn = 0; turn < 5; turn++) await queuedAfter(1000);
+    expect(await queuedAfter(1000)).toBe(1);
+    await stop();
+  });
 });
