@@ -104,3 +104,15 @@ test('a changed file is taken up, a broken one is not, and a pause holds at once
   expect((await daemon.post('two')).status).toBe('queued');
   expect(await daemon.post('three')).toMatchObject({ status: 'skipped', reason: 'The source is paused.' });
 });
+
+test("an instance's policy binds an HTTP sink from the moment that it is set", async () => {
+  const sink = await receiver();
+  const hub = createHub({ sources: [hook('ci', `${sink.url}/webhook/orders`)] });
+  const daemon = await hub.serve();
+  await daemon.post('ci');
+  await until(() => sink.events.length);
+  await hub.user.register('prod', { url: sink.url, key: 'key-0123456789abcdef' }, '--policy', 'read-only');
+  await daemon.post('ci');
+  await until(() => daemon.output.stderr.includes('policy read-only'));
+  expect(sink.events).toHaveLength(1);
+});

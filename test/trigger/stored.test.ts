@@ -16,7 +16,12 @@ const fixture = join(root, 'test/fixtures/ledger-1');
 test('a ledger of format 1 keeps its runs, counters and pauses, and goes on counting', async () => {
   const hub = createHub('');
   cpSync(fixture, hub.user.cwd, { recursive: true });
-  const [runs, sources] = await Promise.all([hub.history(), hub.json('list')]);
+  const [runs, bad, sources] = await Promise.all([
+    hub.history(),
+    hub.history('--status', 'failed,interrupted'),
+    hub.json('list'),
+  ]);
+  expect(bad.map(({ id }) => id)).toEqual(['1525-87d26f4', '2-beb4a04']);
   expect(runs).toMatchObject([
     { id: '1526-2ab3619', source: 'ci', status: 'queued', cause: 'webhook' },
     { id: '1525-87d26f4', status: 'interrupted' },

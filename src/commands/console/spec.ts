@@ -1,4 +1,5 @@
 import { defineCommand } from '../../core/command.ts';
+import { config } from '../trigger/spec.ts';
 
 export const commands = [
   defineCommand({
@@ -44,7 +45,7 @@ export const commands = [
     input: {
       port: { type: 'integer', help: 'Port to listen on (default: any free one)' },
       open: { type: 'boolean', default: true, help: 'Print the URL, and start no browser' },
-      config: { type: 'string', placeholder: 'FILE', path: 'read', help: 'Trigger configuration' },
+      config,
     },
     load: () => import('./serve.ts'),
   }),

@@ -111,7 +111,7 @@ export const next = defineHandler({
 interface HistoryInput extends Named {
   id: string | undefined;
   source: string | undefined;
-  status: Status | undefined;
+  status: Status[] | undefined;
   since: string | undefined;
   limit: number | undefined;
   all: boolean | undefined;

@@ -4,7 +4,7 @@ export const nouns: Noun[] = [
   { name: 'trigger', aliases: ['triggers'], summary: 'Fire schedules, webhooks, watches and procedures' },
 ];
 
-const config = {
+export const config = {
   type: 'string',
   path: 'read',
   placeholder: 'FILE',
@@ -41,6 +41,7 @@ export const commands = [
   }),
   defineCommand({
     path: ['trigger', 'validate'],
+    aliases: ['lint'],
     summary: 'Check the trigger file',
     details: 'Exits 1 if it has errors. A variable or folder that is missing here is a warning.',
     examples: ['trigger validate', 'trigger validate --config ./triggers.yaml'],
@@ -118,15 +119,16 @@ export const commands = [
   defineCommand({
     path: ['trigger', 'history'],
     summary: 'List runs, newest first',
-    examples: ['trigger history', 'trigger history tests --status failed --since 7d'],
+    examples: ['trigger history', 'trigger history tests --status failed,interrupted --since 7d'],
     ...reads,
     input: {
       id: { ...id, mcp: false },
       source: { type: 'string', complete: 'trigger', placeholder: 'ID', help: 'Only runs of this source' },
       status: {
-        type: 'string',
+        type: 'list',
+        commas: true,
         choices: ['queued', 'running', 'succeeded', 'failed', 'interrupted', 'skipped', 'deduped'],
-        help: 'Only runs with this status',
+        help: 'Only runs with these statuses',
       },
       since: { type: 'string', placeholder: 'TIME', help: 'Only runs since this age or date' },
       limit: { type: 'integer', min: 1, placeholder: 'N', help: 'Stop after this many (default: 50)' },
@@ -137,6 +139,7 @@ export const commands = [
   }),
   defineCommand({
     path: ['trigger', 'show'],
+    aliases: ['get'],
     summary: 'Show one run, with its payload and output',
     examples: ['trigger show 42-9f3ac21'],
     ...reads,

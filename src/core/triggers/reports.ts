@@ -59,22 +59,23 @@ export function runDetail(ledger: LedgerReader, id: string): RunDetail {
 
 export interface HistoryFilter {
   source?: string | undefined;
-  status?: Status | undefined;
+  status?: Status[] | undefined;
   since?: number | undefined;
   limit: number;
 }
 
 /** Newest first. */
 export function history(ledger: LedgerReader, { source, status, since = 0, limit }: HistoryFilter): Run[] {
+  const isWanted = (given: Status) => !status?.length || status.includes(given);
   const runs = [...ledger.state.open.values()].map(({ run }) => ledger.current(run));
   for (const [id, { finished, backlog }] of ledger.state.sources) {
     if (source !== undefined && id !== source) continue;
     for (const { run } of finished.values()) runs.push(run);
-    if ((status ?? 'queued') !== 'queued') continue;
+    if (!isWanted('queued')) continue;
     for (const span of backlog.newest(limit)) runs.push(ledger.entryAt(span).run);
   }
   return runs
-    .filter((run) => run.source === (source ?? run.source) && run.status === (status ?? run.status))
+    .filter((run) => run.source === (source ?? run.source) && isWanted(run.status))
     .filter((run) => run.queuedAt >= since)
     .sort((a, b) => serialOf(b.id) - serialOf(a.id))
     .slice(0, limit);

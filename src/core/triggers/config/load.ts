@@ -53,6 +53,7 @@ async function parse(file: string): Promise<unknown> {
 
 /** Words each problem with its place and line. */
 export async function locate(file: string, problems: Problem[], severity: Finding['severity']) {
+  if (problems.length === 0) return [];
   const yaml = await import('yaml');
   const lineCounter = new yaml.LineCounter();
   const document = yaml.parseDocument(readText(file), { lineCounter });
@@ -120,15 +121,22 @@ function withDefaults(written: WrittenConfig, place: Place): Omit<Config, 'stamp
   };
 }
 
+/** The console asks every second. */
+let latest: Config | undefined;
+
 /** A file that breaks a rule fails with the code `invalid_config`, and its findings as the details. */
 export async function loadConfig(place: Place): Promise<Config> {
   const { file } = place;
   const stamp = stampOf(file);
+  if (latest?.stamp === stamp && latest.file === file && latest.ownFolder === place.ownFolder) return latest;
   const document = await parse(file);
   refuseNewerFormat(document, 1, file);
 
   const problems = problemsOf(document);
-  if (problems.length === 0) return { ...withDefaults(document as WrittenConfig, place), stamp };
+  if (problems.length === 0) {
+    latest = { ...withDefaults(document as WrittenConfig, place), stamp };
+    return latest;
+  }
 
   const findings = await locate(file, problems, 'error');
   const { line, message, suggestion } = findings[0] as Finding;

@@ -32,7 +32,8 @@ export const stampFrom = ({ ino, size, mtimeMs }: Stats): string => `${ino}:${si
 /** Text that changes whenever the file does. Empty where there is no file to be seen. */
 export function stampOf(path: string): string {
   try {
-    return stampFrom(statSync(path));
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats ? stampFrom(stats) : '';
   } catch {
     return '';
   }

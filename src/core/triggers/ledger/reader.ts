@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileError } from '../../errors.ts';
 import { isObject, tryParseJson } from '../../json.ts';
 import { refuseNewerFormat } from '../../store/versioned.ts';
+import { stampOf } from '../config/place.ts';
 import type { Config } from '../config/types.ts';
 import { readSpan, type Span, scanLines } from './lines.ts';
 import { isAlive } from './presence.ts';
@@ -83,16 +84,20 @@ export class LedgerReader {
   }
 }
 
+/** The console asks every second, so the last reading stays open until the file changes. */
+let latest: { ledger: LedgerReader; config: Config; stamp: string } | undefined;
+
 export function readLedger<T>(config: Config, read: (ledger: LedgerReader) => T): T {
   const ledger = new LedgerReader(config);
+  const stamp = stampOf(ledger.file);
+  if (stamp && latest?.stamp === stamp && latest.config === config) return read(latest.ledger);
+  latest?.ledger.forget();
+  latest = { ledger, config, stamp: '' };
   try {
-    try {
-      ledger.catchUp();
-    } catch (error) {
-      throw fileError(error, `read ${ledger.file}`);
-    }
-    return read(ledger);
-  } finally {
-    ledger.forget();
+    ledger.catchUp();
+  } catch (error) {
+    throw fileError(error, `read ${ledger.file}`);
   }
+  latest.stamp = stamp;
+  return read(ledger);
 }

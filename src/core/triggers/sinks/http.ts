@@ -1,8 +1,10 @@
 import { CliError } from '../../errors.ts';
+import { registryFile } from '../../folders.ts';
 import { TransportError } from '../../http/failure.ts';
 import { isOk, send } from '../../http/transport.ts';
-import { readRegistry } from '../../instances/registry.ts';
+import { type Registry, readRegistry } from '../../instances/registry.ts';
 import type { Env } from '../../surroundings.ts';
+import { stampOf } from '../config/place.ts';
 import type { HttpSink } from '../config/types.ts';
 import type { Result } from '../ledger/run.ts';
 import { type Job, withPayload } from './job.ts';
@@ -20,9 +22,17 @@ function headersOf(sink: HttpSink, env: Env): Record<string, string> {
   return headers;
 }
 
+let known: { stamp: string; registry: Registry } | undefined;
+
+async function currentRegistry(ctx: Job['ctx']): Promise<Registry> {
+  const stamp = stampOf(registryFile(ctx.folders));
+  if (known?.stamp !== stamp) known = { stamp, registry: await readRegistry(ctx) };
+  return known.registry;
+}
+
 /** A plain request to an instance's webhook runs a workflow there, so that instance's policy binds it. */
 async function heedInstancePolicy(url: URL, ctx: Job['ctx']): Promise<void> {
-  for (const { alias, policy, url: base, webhookUrl } of (await readRegistry(ctx)).instances) {
+  for (const { alias, policy, url: base, webhookUrl } of (await currentRegistry(ctx)).instances) {
     const isThere = [base, webhookUrl].some((prefix) => prefix && url.href.startsWith(`${prefix}/`));
     if (policy && isThere)
       await (await ctx.n8n(alias)).permit({ effect: 'write', summary: `call ${url.pathname}` });
