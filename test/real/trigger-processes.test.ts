@@ -121,6 +121,19 @@ test('a run that was killed does not count as an overlap', async () => {
   expect((await hub.json('run', 'a')).status).toBe('succeeded');
 });
 
+test('a run whose caller was killed while it waited gives way to the next', async () => {
+  const sources = [procedure('slow', 'echo x >ran; sleep 200'), procedure('a', 'true', { overlap: 'skip' })];
+  const hub = createHub({ concurrency: 1, sources });
+  const slow = hub.spawn('run', 'slow');
+  await until(() => hub.lines('ran').length);
+  const waiting = hub.spawn('run', 'a');
+  await until(async () => (await hub.history('--status', 'queued')).length);
+  await kill(waiting, 'SIGKILL');
+  await kill(slow, 'SIGINT');
+  await hub.json('run', 'a');
+  expect((await hub.history('a')).map(({ status }) => status)).toEqual(['succeeded', 'skipped']);
+});
+
 test('a burst of deliveries all reach their procedure, in order', async () => {
   const sink = { kind: 'procedure', command: 'echo $N8NCTL_TRIGGER_RUN_ID >>ran' };
   const hub = createHub({ sources: [hook('ci', '', { sink })] });

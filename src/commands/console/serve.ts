@@ -35,3 +35,4 @@ export async function run(input: ConsoleOptions & { open: boolean }, ctx: Contex
 }
 
 export const idOf = ({ url }: { url: string }) => url;
+export const view = (rows: { url: string }[]) => rows.map(idOf).join('\n');

@@ -7,7 +7,6 @@ import { findSource, loadConfig } from '../../core/triggers/config/load.ts';
 import { placeOf } from '../../core/triggers/config/place.ts';
 import { daemonsOf } from '../../core/triggers/ledger/presence.ts';
 import { readLedger } from '../../core/triggers/ledger/reader.ts';
-import type { Status } from '../../core/triggers/ledger/run.ts';
 import * as reports from '../../core/triggers/reports.ts';
 import { nextSlots, scheduleOf } from '../../core/triggers/sources/schedule.ts';
 import type { Column, Screen } from '../../core/view.ts';
@@ -111,7 +110,7 @@ export const next = defineHandler({
 interface HistoryInput extends Named {
   id: string | undefined;
   source: string | undefined;
-  status: Status[] | undefined;
+  status: string[] | undefined;
   since: string | undefined;
   limit: number | undefined;
   all: boolean | undefined;

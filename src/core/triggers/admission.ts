@@ -31,8 +31,11 @@ export function overlapsBecause(ledger: Ledger, source: Source): string | undefi
   if (source.overlap !== 'skip') return undefined;
   const { state } = ledger;
   const isUnderWay = (run: Run) => run.source === source.id && ledger.current(run).status === 'running';
-  const overlaps = state.queued(source.id) > 0 || [...state.running.values()].some(isUnderWay);
-  return overlaps ? 'It would overlap with an earlier run that has not ended.' : undefined;
+  if ([...state.running.values()].some(isUnderWay))
+    return 'It would overlap with an earlier run that has not ended.';
+  return state.queued(source.id) > 0
+    ? 'It would overlap with a queued run, which `trigger serve` or a plain `trigger run` takes up.'
+    : undefined;
 }
 
 export const skippedBecause = (ledger: Ledger, source: Source, moment: number): string | undefined =>

@@ -6,7 +6,7 @@ import type { Appetite } from './claim.ts';
 import type { Config, Source, WatchSource } from './config/types.ts';
 import { noteIdle } from './idle.ts';
 import { withLedger } from './ledger/ledger.ts';
-import { daemonsOf } from './ledger/presence.ts';
+import { daemonsOf, isAlive } from './ledger/presence.ts';
 import { isOpen, type Run } from './ledger/run.ts';
 import { describeResult } from './reports.ts';
 import { Runner } from './runner.ts';
@@ -71,6 +71,7 @@ export function fire(config: Config, source: Source, firing: Firing, ctx: Contex
     const payload = runner.masks.payload(firing.payload);
     const queued = await runner.submit(() => {
       const { state, presence } = ledger;
+      if (source.overlap === 'skip') withdrawOrphans(runner, source);
       const held = firing.force ? undefined : heldBecause(state, source, Date.now());
       const reason = held ?? overlapsBecause(ledger, source) ?? fullBecause(state, config);
       return admit(ledger, source, { ...firing, payload, owner: presence.owner }, reason);
@@ -92,10 +93,19 @@ export function fire(config: Config, source: Source, firing: Firing, ctx: Contex
   });
 }
 
-function withdraw({ ledger }: Runner, id: string): void {
+function withdraw({ ledger }: Runner, id: string, reason = 'It was cancelled while it waited.'): void {
   const run = ledger.state.open.get(id)?.run;
   const status = run?.attempt ? 'interrupted' : 'skipped';
-  if (run) ledger.record({ run: { ...run, status, reason: 'It was cancelled while it waited.' } });
+  if (run) ledger.record({ run: { ...run, status, reason } });
+}
+
+/** Without a daemon or cron, a run whose caller was killed while it waited would overlap with every later one. */
+function withdrawOrphans(runner: Runner, { id }: Source): void {
+  const { state, folder } = runner.ledger;
+  for (const { run } of [...state.open.values()]) {
+    if (run.source === id && run.status === 'queued' && run.owner && !isAlive(folder, run.owner))
+      withdraw(runner, run.id, 'The process that queued it has ended, and a later run took its place.');
+  }
 }
 
 /** Fires a watch whose files have changed and then stay as they are. Gives their stamps once that is recorded. */

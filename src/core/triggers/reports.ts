@@ -59,7 +59,7 @@ export function runDetail(ledger: LedgerReader, id: string): RunDetail {
 
 export interface HistoryFilter {
   source?: string | undefined;
-  status?: Status[] | undefined;
+  status?: string[] | undefined;
   since?: number | undefined;
   limit: number;
 }

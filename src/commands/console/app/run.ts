@@ -60,7 +60,8 @@ export function openRun(id: string): void {
       close();
       startRun(`/retry/${id}`, run.source);
     };
-    const canRetry = ['failed', 'interrupted', 'skipped'].includes(run.status) && run.payload !== null;
+    const canRetry =
+      ['failed', 'interrupted', 'skipped', 'deduped'].includes(run.status) && run.payload !== null;
     show(above, summary(run));
     show(below, texts(run), canRetry && h('div', { class: 'actions' }, button('Retry', retry)));
 

@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync, readlinkSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { hostname, uptime } from 'node:os';
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { uptime } from 'node:os';
 import { join } from 'node:path';
 import { systemCode } from '../../errors.ts';
 import { makePrivateFolder } from '../../store/atomic.ts';
+import { processSpace } from '../../store/owned.ts';
 
 // An owner is one writer of a ledger, named `pid.start.namespace.serial`. It keeps a file of that name in
 // processes/. One in our own process namespace is looked up; one in another container must keep its file fresh.
@@ -38,23 +39,11 @@ function isRunning(pid: string, start: string): boolean {
   }
 }
 
-let namespace: string | undefined;
-
-function ownNamespace(): string {
-  namespace ??= (
-    isLinux
-      ? readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').slice(0, 8) +
-        readlinkSync('/proc/self/ns/pid')
-      : hostname()
-  ).replace(/\W/g, '');
-  return namespace;
-}
-
 export function isAlive(stateDir: string, owner: string): boolean {
   const file = statSync(join(folderOf(stateDir), owner), { throwIfNoEntry: false });
   if (!file) return false;
   const [pid = '', start = '', itsNamespace] = owner.split('.');
-  return itsNamespace === ownNamespace() ? isRunning(pid, start) : Date.now() - file.mtimeMs < silenceMs;
+  return itsNamespace === processSpace() ? isRunning(pid, start) : Date.now() - file.mtimeMs < silenceMs;
 }
 
 const ownersIn = (stateDir: string) => attempt(() => readdirSync(folderOf(stateDir))) ?? [];
@@ -76,7 +65,7 @@ export class Presence {
 
   constructor(stateDir: string) {
     const start = isLinux ? linuxStartOf('self') : Date.now();
-    this.owner = [process.pid, start, ownNamespace(), ++serial].join('.');
+    this.owner = [process.pid, start, processSpace(), ++serial].join('.');
     this.#stateDir = stateDir;
     this.show();
     for (const other of ownersIn(stateDir)) if (!isAlive(stateDir, other)) this.#remove(other);
