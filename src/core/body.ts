@@ -1,7 +1,7 @@
 import type { Context } from './context.ts';
-import { parseDocument, parseJson } from './documents.ts';
+import { deepestNesting, parseDocument, parseJson, tooDeep } from './documents.ts';
 import { CliError } from './errors.ts';
-import { isObject, setAt, tryParseJson } from './json.ts';
+import { isObject, nestsDeeperThan, setAt, tryParseJson, valueAt } from './json.ts';
 import { inputName, readUserFile } from './store/user-files.ts';
 
 export interface BodyInput {
@@ -52,6 +52,18 @@ export async function readBody(input: BodyInput, ctx: Context, textKeys: readonl
   return input.set?.length ? applySets(body ?? {}, input.set, textKeys) : body;
 }
 
+/** A name in a list would be dropped on the way out, and a position past its end would fill it with nulls. */
+function refuseGapInList(body: unknown, path: readonly string[]): void {
+  let parent = body;
+  for (const [depth, step] of path.entries()) {
+    if (Array.isArray(parent) && !(/^(0|[1-9]\d*)$/.test(step) && Number(step) <= parent.length)) {
+      const message = `--set names "${step}" in ${path.slice(0, depth).join('.')}, which is a list of ${parent.length}.`;
+      throw new CliError('usage', message, `Name a position from 0 to ${parent.length}.`);
+    }
+    parent = valueAt(parent, step);
+  }
+}
+
 export function applySets(body: unknown, pairs: readonly string[], textKeys: readonly string[] = []) {
   if (!isObject(body)) {
     throw new CliError(
@@ -62,7 +74,10 @@ export function applySets(body: unknown, pairs: readonly string[], textKeys: rea
   }
   for (const pair of pairs) {
     const [key, text] = splitPair(pair, '--set');
-    setAt(body, key.split('.'), textKeys.includes(key) ? text : typedValue(text));
+    const [path, value] = [key.split('.'), textKeys.includes(key) ? text : typedValue(text)];
+    if (path.length > deepestNesting || nestsDeeperThan(value, deepestNesting)) throw tooDeep('--set');
+    refuseGapInList(body, path);
+    setAt(body, path, value);
   }
   return body;
 }

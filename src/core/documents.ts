@@ -1,6 +1,6 @@
-import type { Tags } from 'yaml';
-import { CliError, messageOf } from './errors.ts';
+import { CliError } from './errors.ts';
 import { nestsDeeperThan } from './json.ts';
+import type { YamlOptions } from './yaml.ts';
 
 export const deepestNesting = 200;
 
@@ -12,7 +12,7 @@ function unreadable(name: string, cause: string, hint: string, line?: number): C
   });
 }
 
-const tooDeep = (name: string) =>
+export const tooDeep = (name: string) =>
   unreadable(
     name,
     `nests more than ${deepestNesting} levels deep`,
@@ -21,11 +21,6 @@ const tooDeep = (name: string) =>
 
 export const isYaml = (name: string, text: string): boolean =>
   /\.ya?ml$/i.test(name) || !(/\.json$/i.test(name) || /^\s*[[{]/.test(text));
-
-interface YamlOptions {
-  /** Keeps `01234` and `1.10` as they were typed, for a caller that knows which values are numbers. */
-  numbersAsText?: boolean;
-}
 
 /** Parses JSON or YAML, told apart by the name's ending or else by the first character. */
 export async function parseDocument(text: string, name: string, options: YamlOptions = {}): Promise<unknown> {
@@ -63,32 +58,14 @@ async function jsonSyntaxError(text: string, name: string): Promise<CliError> {
   return unreadable(name, 'is not valid JSON', 'Look for a no-break space or another invisible character.');
 }
 
-const withoutNumbers = (tags: Tags): Tags =>
-  tags.filter((tag) => typeof tag === 'string' || !/:(int|float)$/.test(tag.tag));
-
-async function parseYaml(text: string, name: string, { numbersAsText }: YamlOptions): Promise<unknown> {
-  const { parse, LineCounter, YAMLParseError } = await import('yaml');
-  const lineCounter = new LineCounter();
+async function parseYaml(text: string, name: string, options: YamlOptions): Promise<unknown> {
+  const { readYaml, YamlFault } = await import('./yaml.ts');
   let value: unknown;
   try {
-    const customTags = numbersAsText ? withoutNumbers : null;
-    // A lone CR is a line break in YAML 1.2, though not to the library.
-    value = parse(text.replace(/\r(?!\n)/g, '\n'), {
-      lineCounter,
-      customTags,
-      prettyErrors: false,
-      merge: true,
-      logLevel: 'error',
-    });
+    value = readYaml(text, deepestNesting, options);
   } catch (error) {
-    const line = error instanceof YAMLParseError ? lineCounter.linePos(error.pos[0]).line : undefined;
-    const cause = `is not valid YAML${line ? ` at line ${line}` : ''}: ${messageOf(error)}`;
-    throw unreadable(
-      name,
-      cause,
-      'Fix the YAML there. Indent with spaces, and quote text that holds ": ".',
-      line,
-    );
+    if (error instanceof RangeError) throw tooDeep(name);
+    throw error instanceof YamlFault ? unreadable(name, error.message, error.hint, error.line) : error;
   }
   if (nestsDeeperThan(value, deepestNesting)) throw tooDeep(name);
   return value;
