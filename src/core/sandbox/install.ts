@@ -81,7 +81,6 @@ function npm(
     cwd: folder,
     env: { JOBS: 'max', ...Object.fromEntries(inherited), PATH: runtime.searchPath },
     stdio: ['ignore', 'pipe', 'pipe'],
-    shell: process.platform === 'win32',
     signal: ctx.signal,
   });
   let output = '';

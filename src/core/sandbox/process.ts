@@ -2,7 +2,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
-import { CliError } from '../errors.ts';
+import { CliError, messageOf, systemCode } from '../errors.ts';
 import type { Env } from '../surroundings.ts';
 import { poll } from '../time.ts';
 import type { Runtime } from './runtime.ts';
@@ -27,9 +27,10 @@ const withoutOutboundCalls = {
 /** Checks that the port is free, or finds a free one for 0. */
 export function freePort(port: number): Promise<number> {
   return new Promise((resolve, reject) => {
-    const server = createServer().once('error', () => {
+    const server = createServer().once('error', (error) => {
+      const cause = systemCode(error) === 'EADDRINUSE' ? 'is in use' : `cannot be used (${messageOf(error)})`;
       reject(
-        new CliError('refused', `Port ${port} is in use.`, 'Choose another with --port.', {
+        new CliError('refused', `Port ${port} ${cause}.`, 'Choose another with --port.', {
           code: 'conflict',
         }),
       );
@@ -78,14 +79,9 @@ export interface Launch {
 
 export const logFile = (folder: string): string => join(folder, 'n8n.log');
 
-export async function startN8n({
-  script,
-  version,
-  runtime,
-  folder,
-  port,
-  settings,
-}: Launch): Promise<Started> {
+/** n8n starts only once `note` has recorded its process, so that no crash leaves one that nobody knows of. */
+export async function startN8n(launch: Launch, note: (started: Started) => Promise<void>): Promise<Started> {
+  const { script, version, runtime, folder, port, settings } = launch;
   const [major = 0, minor = 0] = version.split('.').map(Number);
   // Nothing is inherited: the caller's DB_* or N8N_* variables may well describe a real installation.
   const env = {
@@ -105,16 +101,23 @@ export async function startN8n({
     ...settings,
   };
   const log = openSync(logFile(folder), 'w', 0o600);
-  const child = spawn(runtime.path, [script, 'start'], {
+  const child = spawn('/bin/sh', ['-c', 'read -r go && exec "$@"', 'sh', runtime.path, script, 'start'], {
     cwd: folder,
     env,
     detached: true,
-    stdio: ['ignore', log, log],
+    stdio: ['pipe', log, log],
   });
   closeSync(log);
   child.unref();
   const pid = child.pid as number;
-  return { pid, since: startTimeOf(pid) ?? '' };
+  const started = { pid, since: startTimeOf(pid) ?? '' };
+  try {
+    await note(started);
+    child.stdin?.write('\n');
+  } finally {
+    child.stdin?.end();
+  }
+  return started;
 }
 
 /** Ends n8n and its task runners, which share its process group. */

@@ -6,7 +6,7 @@ import { CliError } from '../errors.ts';
 import { checkAlias } from '../instances/instance.ts';
 import { changeRegistry, readRegistry } from '../instances/registry.ts';
 import { tryParseJson } from '../json.ts';
-import { writePrivateFile } from '../store/atomic.ts';
+import { makePrivateFolder, writePrivateFile } from '../store/atomic.ts';
 import { withLock } from '../store/lock.ts';
 import { readIfPresent, refuseNewerFormat } from '../store/versioned.ts';
 import { type Env, withProgress } from '../surroundings.ts';
@@ -17,6 +17,7 @@ import { freePort, isRunning, logFile, type Started, startN8n, stopN8n } from '.
 import { chooseVersion, findRuntime } from './runtime.ts';
 
 const formatVersion = 1;
+const highestPort = 65_535;
 const startTimeoutMs = 5 * 60_000;
 
 interface SandboxRecord {
@@ -84,6 +85,12 @@ export function sandboxStatus(name: string, ctx: Context): SandboxStatus {
 export async function sandboxUp(request: SandboxRequest, ctx: Context): Promise<SandboxStatus> {
   const { name } = request;
   const folder = folderOf(name, ctx);
+  if ((request.port ?? 0) > highestPort)
+    throw new CliError(
+      'usage',
+      `--port must be from 1 to ${highestPort}.`,
+      'Leave it out to get a free one.',
+    );
   const registered = (await readRegistry(ctx)).instances.find(({ alias }) => alias === name);
   if (registered && !registered.sandbox) {
     const message = `The alias "${name}" belongs to an instance that is not a sandbox.`;
@@ -140,10 +147,10 @@ async function bringUp(
     owner,
   };
 
-  await saveRecord(folder, record);
-  const started = await startN8n({ script, version, runtime, folder, port, settings: request.settings });
+  makePrivateFolder(folder);
+  const launch = { script, version, runtime, folder, port, settings: request.settings };
+  const started = await startN8n(launch, (process) => saveRecord(folder, { ...record, process }));
   try {
-    await saveRecord(folder, { ...record, process: started });
     await withProgress(ctx.ui, `Starting n8n ${version}`, () =>
       waitUntilServing(urlOf(record), started, folder, ctx),
     );
