@@ -2,7 +2,7 @@ import { chmodSync, linkSync, mkdirSync, readdirSync, readFileSync, statSync, wr
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { normaliseUrl } from '../../src/core/instances/instance.ts';
-import { createUser } from '../support/cli.ts';
+import { createUser, root } from '../support/cli.ts';
 import { createStub, page } from '../support/stub.ts';
 
 const key = 'a-long-secret-key-for-prod-9876';
@@ -21,6 +21,25 @@ test('the registry is private, and output shows no more than the end of a secret
   });
   expect([user.home, registryOf(user)].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
   expect(storedIn(user)).toMatchObject({ version: 1, instances: [{ key: { value: key } }] });
+});
+
+test('a registry that 0.1.0 wrote opens whole, also after an editor gave it a BOM and CRLF', async () => {
+  const user = createUser();
+  const text = readFileSync(join(root, 'test/fixtures/home-1/instances.json'), 'utf8');
+  user.write('../home/instances.json', `\ufeff${text.replaceAll('\n', '\r\n')}`);
+  expect(await user.json(['instances', 'list'])).toMatchObject([
+    {
+      alias: 'prod',
+      apiKey: '****abcd',
+      description: 'Café',
+      headers: { 'x-gate': '****efgh' },
+      policy: 'no-destructive',
+    },
+    { alias: 'ci', apiKey: '$CI_KEY', default: true },
+    { alias: 'vault', keySource: 'command', policy: 'read-only' },
+  ]);
+  await user.json(['instances', 'use', 'ci']);
+  expect(storedIn(user).instances).toMatchObject(JSON.parse(text).instances);
 });
 
 test('an update keeps the key, but a new URL needs it again and drops what belonged to the old server', async () => {

@@ -1,14 +1,28 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
-import { createUser } from '../support/cli.ts';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { startConsole } from '../console/support.ts';
+import { connect } from '../mcp/client.ts';
+import { createUser, root } from '../support/cli.ts';
 import { faults, faultyProxy, nth } from '../support/faulty-proxy.ts';
 import { newest, useN8n } from '../support/n8n.ts';
-import { chain, set, uniqueName, webhook } from '../support/workflows.ts';
+import { reply } from '../support/stub.ts';
+import { uniqueName } from '../support/workflows.ts';
+import { answering, writeCommands } from '../support/write-commands.ts';
 
-const answering = (name, version) =>
-  chain(name, [webhook(name, { responseMode: 'lastNode' }), set('Answer', { version })]);
 const isWrite = (route) => !/^(GET|OPTIONS) /.test(route);
+const withoutIds = (route) => route.replace(/\/(\d+|[A-Za-z0-9]{16}|w-\w+|[\da-f-]{36})(?=\/|$)/g, '/ID');
+const times = (route, seen) => seen.filter((other) => other === route).length;
+
+/** The first read of each route fails, and its first and last write fail in each way. */
+const trialsOf = (seen) =>
+  [...new Set(seen)].flatMap((route) =>
+    isWrite(route)
+      ? [...new Set([1, times(route, seen)])].flatMap((position) =>
+          ['lostReply', 'gatewayPage', 'startingPage'].map((fault) => ({ route, position, fault })),
+        )
+      : [{ route, position: 1, fault: 'serverFault' }],
+  );
 
 describe('with a faulty proxy before real n8n', () => {
   const n8n = useN8n(newest);
@@ -49,6 +63,7 @@ describe('with a faulty proxy before real n8n', () => {
     ['startingPage', 6, 0],
     ['lostReply', 7, 1],
     ['cutBody', 7, 1],
+    ['unmarkedCut', 7, 1],
     ['lateGatewayPage', 7, 1],
   ])('a create that meets %s exits %i, and is sent once', async (fault, code, stored) => {
     const { proxy, run } = await setUp();
@@ -59,6 +74,43 @@ describe('with a faulty proxy before real n8n', () => {
     });
     expect([result.code, result.stdout, proxy.seen.filter(isWrite).length]).toEqual([code, '', 1]);
     expect((await named(name)).map(({ active }) => active)).toEqual(Array(stored).fill(false));
+  });
+
+  describe.each(Object.entries(writeCommands(n8n)))('%s', (_, prepare) => {
+    test('is never a false success and repeats no write, whichever request fails', async () => {
+      const { proxy, user, run } = await setUp();
+      async function attempt(spoils, fault) {
+        proxy.heal();
+        const { args, isDone } = await prepare(user, uniqueName('w'));
+        proxy.failWhen(spoils, faults[fault]);
+        const result = await run(args);
+        return { ...result, seen: proxy.seen.map(withoutIds), args, isDone };
+      }
+      const clean = await attempt(() => false);
+      expect([clean.code, await clean.isDone()], clean.stderr).toEqual([0, true]);
+
+      for (const { route, position, fault } of trialsOf(clean.seen)) {
+        const isIt = nth({ test: (other) => withoutIds(other) === route }, position);
+        const { code, stdout, stderr, seen, args, isDone } = await attempt(isIt, fault);
+        const where = `${fault} at ${route} (${position}): ${stdout}${stderr}`;
+        if (code === 0) expect.soft(await isDone(), where).toBe(true);
+        else if (fault === 'lostReply') expect.soft(code, where).toBe(7);
+        if (isWrite(route))
+          expect.soft(times(route, seen), where).toBeLessThanOrEqual(times(route, clean.seen));
+        if (/run the command again/.test(stderr))
+          expect.soft([(await run(args)).code, await isDone()], `again after ${where}`).toEqual([0, true]);
+      }
+    });
+  });
+
+  test('a lost reply over MCP is an error that says the outcome is unknown', async () => {
+    const { proxy, user } = await setUp();
+    const mcp = await connect(user, ['--toolsets', 'all']);
+    const name = uniqueName('mcp');
+    proxy.failWhen(isWrite, faults.lostReply);
+    expect(await mcp.error('n8n_tags_create', { name })).toMatchObject({ code: 'outcome_unknown' });
+    expect(proxy.seen.filter(isWrite).length).toBe(1);
+    expect(await mcp.ok('n8n_tags_list')).toContainEqual(expect.objectContaining({ name }));
   });
 
   test('a lost reply at any step of update --publish or delete is no success, and running it again finishes', async () => {
@@ -162,8 +214,20 @@ describe('with a faulty proxy before real n8n', () => {
     expect((await named(prefix)).map(({ name }) => name).sort()).toEqual(names);
   });
 
+  test('a snapshot that 0.1.0 took brings its workflow back whole', async () => {
+    // The registry names n8n.example.com, which this n8n stands in for as the proxy.
+    const user = createUser({ CI_KEY: n8n.key, HTTP_PROXY: n8n.url });
+    cpSync(join(root, 'test/fixtures/home-1'), user.home, { recursive: true });
+    const folder = join(user.home, 'state/snapshots/f93721bb990f37f2/YtuCBgkrtDUno1mZ');
+    const { workflow } = JSON.parse(readFileSync(join(folder, readdirSync(folder)[0]), 'utf8'));
+    const { id } = await user.json(['workflows', 'undo', workflow.id]);
+    const { name, description, nodes, connections, settings, pinData } = workflow;
+    const whole = { name, description, nodes, connections, settings, pinData, tags: [{ name: 'stored' }] };
+    expect(await n8n.api('GET', `/workflows/${id}`)).toMatchObject(whole);
+  });
+
   test('the key is in no output and in no file but the registry', async () => {
-    const { user, run } = await setUp();
+    const { proxy, user, run } = await setUp();
     const name = uniqueName('secret');
     const triggers = {
       sources: [
@@ -188,8 +252,29 @@ describe('with a faulty proxy before real n8n', () => {
       ['executions', 'list'],
     ];
     for (const call of calls) expect((await run([...call, '-v'])).code, call.join(' ')).toBe(0);
-    await run(['doctor', '-v']);
-    await run(['health', '-v']);
+    const mcp = await connect(user, ['--toolsets', 'all']);
+    const page = await startConsole(user);
+    onTestFinished(page.stop);
+    async function sweep() {
+      const said = [
+        (await mcp.call('n8n_instances_list')).text,
+        (await mcp.call('n8n_workflows_list')).text,
+        (await page.send('POST', '/api/instances/list')).text,
+        (await page.send('POST', '/api/instances/test', { body: { alias: 'prod' } })).text,
+        (await page.send('POST', '/run/go')).text,
+        (await page.send('GET', '/state')).text,
+        page.output.stderr,
+      ];
+      for (const call of [['doctor'], ['health'], ['trigger', 'history']]) await run([...call, '-v']);
+      expect(said.join()).not.toContain(n8n.key.slice(-20));
+      return said.join();
+    }
+    await sweep();
+
+    // A gateway's error page may repeat the headers of the request.
+    proxy.failWhen(() => true, reply(400, { message: `Refused x-n8n-api-key: ${n8n.key}` }));
+    for (const call of calls.slice(1)) expect((await run([...call, '-v'])).code, call.join(' ')).not.toBe(0);
+    expect(await sweep()).toContain(`masked:${n8n.key.slice(-4)}`);
 
     const files = readdirSync(user.env.HOME, { recursive: true, withFileTypes: true }).filter((entry) =>
       entry.isFile(),

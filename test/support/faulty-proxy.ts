@@ -8,6 +8,7 @@ export const faults = {
   stall: () => {},
   rateLimit: (_, response) => reply(429, 'Too Many Requests', { 'retry-after': '0' })(_, response),
   gatewayPage: (_, response) => reply(502, '<html><h1>502 Bad Gateway</h1></html>')(_, response),
+  serverFault: (_, response) => reply(500, { message: 'Internal Server Error' })(_, response),
   startingPage: (_, response) => reply(200, 'n8n is starting up. Please wait')(_, response),
   async lostReply(pass, response) {
     await pass();
@@ -17,6 +18,10 @@ export const faults = {
     const { status, body } = await pass();
     response.writeHead(status, { 'content-type': 'application/json', 'content-length': body.length + 1 });
     response.write(body.subarray(0, body.length / 2), () => response.destroy());
+  },
+  async unmarkedCut(pass, response) {
+    const { status, body } = await pass();
+    reply(status, body.subarray(0, body.length / 2), { 'content-type': 'application/json' })(pass, response);
   },
   async lateGatewayPage(pass, response) {
     await pass();

@@ -1,5 +1,5 @@
 import { chmodSync, renameSync, statSync } from 'node:fs';
-import type { Context } from '../context.ts';
+import type { Context, Folders } from '../context.ts';
 import { CliError } from '../errors.ts';
 import { registryFile } from '../folders.ts';
 import { tryParseJson } from '../json.ts';
@@ -36,6 +36,15 @@ function parse(path: string): Registry | undefined {
     Object.values(headers ?? {}).forEach(rememberSecret);
   }
   return registry;
+}
+
+/** For a call that uses no instance, but prints what another program said. */
+export function rememberStoredKeys(folders: Folders): void {
+  try {
+    parse(registryFile(folders));
+  } catch {
+    // A call that needs the registry says what is wrong with it.
+  }
 }
 
 // Only under the lock, so that a file which another process has just rewritten is never moved.

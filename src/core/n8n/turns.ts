@@ -7,6 +7,13 @@ const lastWrites = new Map<string, Promise<unknown>>();
 /** A file name for what is kept about one server. */
 export const serverFileName = (url: string): string => Buffer.from(url).toString('base64url').slice(-200);
 
+/** Takes a lock, or goes without where the home cannot be written, as in some containers. */
+export const takeTurn = (path: string, signal: AbortSignal): Promise<(() => void) | undefined> =>
+  acquireLock(path, { waitMs: 300_000, signal }).catch((error) => {
+    if (error instanceof CliError && error.code === 'file') return undefined;
+    throw error;
+  });
+
 /**
  * n8n 1.x on SQLite acknowledges parallel writes and then loses some. So each server gets one write at a
  * time, from this process and from every other that shares its state folder.
@@ -17,12 +24,7 @@ export function inTurn<T>(
   write: () => Promise<T>,
 ) {
   async function locked(): Promise<T> {
-    const path = join(caller.stateFolder, 'turns', serverFileName(url));
-    const release = await acquireLock(path, { waitMs: 300_000, signal: caller.signal }).catch((error) => {
-      // A home that cannot be written, as in some containers, is no reason to fail the write.
-      if (error instanceof CliError && error.code === 'file') return undefined;
-      throw error;
-    });
+    const release = await takeTurn(join(caller.stateFolder, 'turns', serverFileName(url)), caller.signal);
     try {
       return await write();
     } finally {

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
-import { CliError } from '../errors.ts';
 import { encode } from '../http/query.ts';
 import type { N8n } from '../n8n/client.ts';
-import { acquireLock } from '../store/lock.ts';
+import { takeTurn } from '../n8n/turns.ts';
 import { findWorkflow, getWorkflow } from './lookup.ts';
 import { instanceFolder } from './snapshots.ts';
 import type { Workflow } from './types.ts';
@@ -22,12 +21,7 @@ export async function changeExclusively<T>(
   let release: (() => void) | undefined;
   async function lockAndGet(id: string): Promise<Workflow> {
     release?.();
-    const path = join(instanceFolder(n8n, 'changing'), encode(id));
-    release = await acquireLock(path, { waitMs: 300_000, signal }).catch((error) => {
-      // The snapshot tells of a home that cannot be written, and a call that changes nothing needs none.
-      if (error instanceof CliError && error.code === 'file') return undefined;
-      throw error;
-    });
+    release = await takeTurn(join(instanceFolder(n8n, 'changing'), encode(id)), signal);
     return getWorkflow(n8n, id);
   }
   try {
