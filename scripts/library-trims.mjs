@@ -11,6 +11,10 @@ const replacing = (text, replacement) => (code, file) => {
 
 const withoutNodeHttp = replacing("require('node:http')", '{ maxHeaderSize: 16384 }');
 
+/** Marks each top-level zod schema as free of side effects, so that those which nothing uses are dropped. */
+const pureSchemas = (code) =>
+  code.replace(/^(const \w+Schema = )(.*|[\s\S]*?^\S.*);$/gm, '$1/* @__PURE__ */ (() => $2)();');
+
 const trims = {
   // Half of undici's client is for FormData and HTTP/2.
   'undici/lib/web/fetch/body.js': empty,
@@ -22,6 +26,8 @@ const trims = {
   'commander/lib/command.js': replacing("require('node:child_process')", '{}'),
   // Touching process.stdout builds it. n8nctl decides on colour itself.
   'picocolors/picocolors.js': replacing('(p.stdout || {}).isTTY', 'false'),
+  // The MCP SDK builds 170 schemas as it loads, and a server needs a few.
+  '@modelcontextprotocol/core/dist/schemas-BYQFHtSy.mjs': pureSchemas,
   // A copy of ajv, for elicitation and the high-level server.
   '@modelcontextprotocol/server/dist/shimsNode.mjs': () =>
     'export const { process } = globalThis; export class DefaultJsonSchemaValidator {}',
