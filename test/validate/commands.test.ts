@@ -2,6 +2,8 @@ import { existsSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { findFolders } from '../../src/core/folders.ts';
+import { openCatalog } from '../../src/core/nodes/catalog.ts';
 import { createUser } from '../support/cli.ts';
 import { createStub, page } from '../support/stub.ts';
 import { chain, node, set, webhook } from '../support/workflows.ts';
@@ -295,8 +297,12 @@ describe.concurrent('nodes', () => {
       { name: 'n8n-nodes-acme', version: '1.0.0', types: 1 },
     ]);
     expect(await rules()).toEqual(['required-parameter']);
+
+    // A process that lives on, as the MCP server does, follows the change too.
+    const source = () => openCatalog(findFolders(user.env)).sourceOf('n8n-nodes-acme.any');
+    expect(source()).toBe('n8n-nodes-acme 1.0.0');
     await user.json(['nodes', 'update', '--reset']);
-    expect(await rules()).toEqual(['unknown-type']);
+    expect([await rules(), source()]).toEqual([['unknown-type'], undefined]);
   });
 });
 

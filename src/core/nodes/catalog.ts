@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Folders } from '../context.ts';
 import { readAsset } from '../installation.ts';
@@ -75,9 +75,16 @@ export class Catalog {
   }
 }
 
+/** The MCP server asks on every call. */
+let lastOpened: { stamp: string; catalog: Catalog } | undefined;
+
 /** The shipped catalog, under the user's own where `folders` is given. */
-export const openCatalog = (folders?: Folders): Catalog =>
-  new Catalog([
-    ...parseCatalog(readAsset(shippedFile), shippedFile),
-    ...(folders ? userPackages(folders) : []),
-  ]);
+export function openCatalog(folders?: Folders): Catalog {
+  const own = folders && statSync(userCatalogFile(folders), { throwIfNoEntry: false });
+  const stamp = own ? `${own.ino}:${own.mtimeMs}` : '';
+  if (lastOpened?.stamp !== stamp) {
+    const shipped = parseCatalog(readAsset(shippedFile), shippedFile);
+    lastOpened = { stamp, catalog: new Catalog([...shipped, ...(folders ? userPackages(folders) : [])]) };
+  }
+  return lastOpened.catalog;
+}

@@ -16,12 +16,28 @@ const isRetired = ({ hidden, removed }: TypeSummary) => Boolean(hidden || remove
 
 /** Two swapped letters count as one slip. */
 function isSlip(word: string, name: string): boolean {
+  if (Math.abs(word.length - name.length) > 2) return false;
   const apart = distance(word, name);
   const sorted = (text: string) => [...text].sort().join('');
   return apart <= 1 || (apart === 2 && (word.length > 7 || sorted(word) === sorted(name)));
 }
 
-function wordScore(word: string, names: string[], aliases: string[], actions: string[]): number {
+function toVocabulary(summary: TypeSummary) {
+  const label = wordsOf(summary.label);
+  const wholes = [label.join(''), wordsOf(shortName(summary.type)).join('')];
+  return {
+    label,
+    wholes,
+    names: [...label, ...wholes],
+    aliases: wordsOf([shortName(summary.type), ...summary.aliases].join(' ')),
+    actions: wordsOf(summary.actions.join(' ')),
+  };
+}
+
+type Vocabulary = ReturnType<typeof toVocabulary>;
+const vocabularies = new WeakMap<TypeSummary, Vocabulary>();
+
+function wordScore(word: string, { names, aliases, actions }: Vocabulary): number {
   if (names.includes(word)) return 10;
   if (aliases.includes(word)) return 6;
   if (names.some((name) => name.startsWith(word) || (word.length > 3 && name.includes(word)))) return 5;
@@ -30,14 +46,10 @@ function wordScore(word: string, names: string[], aliases: string[], actions: st
 }
 
 function score(summary: TypeSummary, words: string[]): { matched: number; points: number } {
-  const label = wordsOf(summary.label);
-  const wholes = [label.join(''), wordsOf(shortName(summary.type)).join('')];
-  const names = [...label, ...wholes];
-  const [aliases, actions] = [
-    wordsOf([shortName(summary.type), ...summary.aliases].join(' ')),
-    wordsOf(summary.actions.join(' ')),
-  ];
-  const scores = words.map((word) => wordScore(word, names, aliases, actions));
+  const vocabulary = vocabularies.get(summary) ?? toVocabulary(summary);
+  vocabularies.set(summary, vocabulary);
+  const { label, wholes } = vocabulary;
+  const scores = words.map((word) => wordScore(word, vocabulary));
   const isExact = wholes.includes(words.join(''));
   const unasked = label.filter((word) => !words.includes(word)).length;
 
