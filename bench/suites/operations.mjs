@@ -1,81 +1,11 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  bareNode,
-  cleanEnv,
-  compare,
-  n8nctl,
-  peer,
-  root,
-  sandbox,
-  scratch,
-  target,
-  timeOnce,
-} from '../harness.mjs';
-
-const setNode = (index, text) => ({
-  id: `node-${index}`,
-  name: `Step ${index}`,
-  type: 'n8n-nodes-base.set',
-  typeVersion: 3.4,
-  position: [index * 220, 0],
-  parameters: {
-    assignments: { assignments: [{ id: 'a', name: 'text', value: text, type: 'string' }] },
-    options: {},
-  },
-});
-
-function workflow(name, size, text = 'hello') {
-  const parameters = { httpMethod: 'POST', path: name, responseMode: 'lastNode', options: {} };
-  const hook = {
-    id: 'hook',
-    name: 'Webhook',
-    type: 'n8n-nodes-base.webhook',
-    typeVersion: 2,
-    position: [0, 0],
-    webhookId: name,
-    parameters,
-  };
-  const nodes = [hook, ...Array.from({ length: size - 1 }, (_, index) => setNode(index + 1, text))];
-  const links = nodes
-    .slice(1)
-    .map((next, index) => [nodes[index].name, { main: [[{ node: next.name, type: 'main', index: 0 }]] }]);
-  return { name, nodes, connections: Object.fromEntries(links), settings: { executionOrder: 'v1' } };
-}
-
-const oneRequest = `
-  const [, method, url] = process.argv;
-  require('node:http').request(url, { method, headers: { 'x-n8n-api-key': process.env.KEY } }, (reply) => reply.resume()).end();
-`;
-
-/** The least that Node can do: one request with node:http, its reply thrown away. */
-const bareRequest = (method, url, key) => ({
-  name: 'floor: node:http, one request',
-  argv: [process.execPath, '-e', oneRequest, method, url],
-  env: { KEY: key },
-});
+import { compare, scratch, timeOnce } from '../harness.mjs';
+import { track, workflow } from '../workflows.mjs';
 
 export async function run() {
-  const n8n = sandbox();
-  const env = cleanEnv(n8n.env);
-  const official = join(peer('@n8n/cli', '0.15.0'), 'bin/n8n-cli.mjs');
-  const binary = join(root, 'build/n8nctl');
-  const hasBinary = existsSync(binary);
+  const { n8n, command, bareRequest, race } = track();
   const folder = scratch();
-
-  /** The peer comes first, so that each ratio is a fraction of its time. */
-  async function race(title, theirs, ours, { floor = bareNode, before, runs = 11, goals = [2, 2] } = {}) {
-    const contenders = [
-      { name: '@n8n/cli', argv: [process.execPath, official, ...theirs], env, before },
-      { name: 'n8nctl', argv: [...n8nctl, ...ours], env, before },
-      ...(hasBinary ? [{ name: 'n8nctl, standalone binary', argv: [binary, ...ours], env, before }] : []),
-      floor,
-    ];
-    const [peerMs, packageMs, binaryMs] = await compare(title, contenders, { runs });
-    target('times as fast as @n8n/cli', peerMs / packageMs, { atLeast: goals[0] });
-    if (hasBinary) target('the binary, times as fast', peerMs / binaryMs, { atLeast: goals[1] });
-  }
 
   await race('--help', ['--help'], ['--help'], { runs: 41, goals: [4, 5] });
 
@@ -84,9 +14,9 @@ export async function run() {
     while (stored < total) await n8n.api('POST', '/workflows', workflow(`flow-${stored++}`, 5));
   };
   await fillTo(50);
-  const floor = bareRequest('GET', `${n8n.url}/api/v1/workflows?limit=250`, n8n.key);
+  const floor = bareRequest('GET', '/api/v1/workflows?limit=250');
   await race('workflows list, 50', ['workflow', 'list'], ['workflows', 'list'], {
-    floor,
+    floors: [floor],
     runs: 41,
     goals: [3, 4],
   });
@@ -96,53 +26,44 @@ export async function run() {
     ['workflow', 'list', '--format', 'json'],
     ['workflows', 'list', '-o', 'json'],
   );
+  // n8nctl reads every workflow first, to refuse where one calls this one.
+  await race('workflows delete, among 500', ['workflow', 'delete'], ['workflows', 'delete', '--yes'], {
+    before: async () => [(await n8n.api('POST', '/workflows', workflow('doomed', 5))).id],
+    runs: 3,
+    floors: [],
+  });
 
   for (const size of [10, 100]) {
     const name = `sized-${size}`;
     const { id } = await n8n.api('POST', '/workflows', workflow(name, size));
+    const path = `/api/v1/workflows/${id}`;
     const file = join(folder, `${name}.json`);
     let edits = 0;
     const before = () => writeFileSync(file, JSON.stringify(workflow(name, size, `edit ${edits++}`)));
-    const get = bareRequest('GET', `${n8n.url}/api/v1/workflows/${id}`, n8n.key);
 
-    await race(
-      `workflows get, ${size} nodes`,
-      ['workflow', 'get', id, '--format', 'json'],
-      ['workflows', 'get', id],
-      { floor: get },
-    );
-    for (const words of [
-      ['create', '--file', file],
-      ['update', id, '--file', file],
+    const get = bareRequest('GET', path);
+    const fetching = ['workflow', 'get', id, '--format', 'json'];
+    await race(`workflows get, ${size} nodes`, fetching, ['workflows', 'get', id], { floors: [get] });
+    for (const [words, floor] of [
+      [['create', '--file', file], bareRequest('POST', '/api/v1/workflows', file)],
+      [['update', id, '--file', file], bareRequest('PUT', path, file)],
     ]) {
       await race(`workflows ${words[0]}, ${size} nodes`, ['workflow', ...words], ['workflows', ...words], {
         before,
+        floors: [floor],
       });
     }
 
-    execFileSync(n8nctl[0], [n8nctl[1], 'workflows', 'publish', id, '-q'], { env });
-    const ours = {
-      name: 'n8nctl: call, find the execution, report it',
-      argv: [...n8nctl, 'workflows', 'run', id],
-      env,
-    };
-    const call = {
-      ...bareRequest('POST', `${n8n.url}/webhook/${name}`, ''),
-      name: 'floor: node:http, the webhook call alone',
-    };
-    await compare(`workflows run, ${size} nodes`, [call, ours], { runs: 11 });
+    await timeOnce(command('publish', ['workflows', 'publish', id]));
+    const running = command('n8nctl: call, find the execution, report it', ['workflows', 'run', id]);
+    await compare(`workflows run, ${size} nodes`, [bareRequest('POST', `/webhook/${name}`), running], {
+      runs: 11,
+    });
 
-    const command = (...words) => ({ name: words.slice(0, 2).join(' '), argv: [...n8nctl, ...words], env });
     const [{ id: executionId }] = (await n8n.api('GET', `/executions?workflowId=${id}&limit=1`)).data;
-    const change = command('workflows', 'edit', id, '--node', 'Step 1', '--property', 'notes=edited');
-    const revert = () =>
-      timeOnce(command('workflows', 'edit', id, '--node', 'Step 1', '--property', 'notes=reverted'));
     const others = [
-      { ...change, before: revert },
-      command('workflows', 'publish', id),
-      command('workflows', 'clone', id),
-      command('executions', 'get', executionId),
-      command('instances', 'test'),
+      command('executions get', ['executions', 'get', executionId]),
+      command('instances test', ['instances', 'test']),
     ];
     await compare(`Other commands, ${size} nodes`, [get, ...others], { runs: 5 });
   }
