@@ -31,6 +31,8 @@ async function setUp(workflow) {
   stub.on('GET /api/v1/workflows/w1', stored, { times: Infinity });
   stub.on('GET /api/v1/docs/swagger-ui-init.js', reply(404, { message: 'not found' }), { times: Infinity });
   stub.on('GET /api/v1/openapi.yml', reply(200, stringify(description())), { times: Infinity });
+  // A call that fails early may or may not get to ask for these, so neither is left to count as unused.
+  for (const path of ['docs/swagger-ui-init.js', 'openapi.yml']) await fetch(`${stub.url}/api/v1/${path}`);
   const user = createUser(stub.env);
   const update = (document, ...flags) =>
     user.run(['workflows', 'update', 'w1', '-f', '-', '--no-validate', '-o', 'json', ...flags], {
@@ -59,6 +61,34 @@ test('an update that would drop a stored key is refused', async () => {
     'loss',
   );
   expect((await update({ ...stored, name: 'B' }, '--allow-loss')).error.code).toBe('confirmation_required');
+});
+
+test('a save that n8n acknowledges and does not hold is no success', async () => {
+  const { stub, stored, update } = await setUp(chain('A', [set('Set', {})]));
+  stub.on('PUT /api/v1/workflows/w1', stored);
+  const { code, error } = await update(chain('A', [set('Set', { lost: 'yes' })]));
+  expect([code, error.code]).toEqual([4, 'conflict']);
+});
+
+test.each([
+  ['tr_TR.UTF-8', 'Asia/Kathmandu'],
+  ['ar_EG', 'Pacific/Kiritimati'],
+])('operations saved on Windows give the same edit under %s in %s', async (LC_ALL, TZ) => {
+  const { user } = await setUp(chain('A', [set('GRÖSSE I', {})]));
+  const lines = [
+    '\ufeff- op: set',
+    `  node: ${'GRÖSSE I'.normalize('NFD')}`,
+    '  path: text',
+    '  value: |',
+    '    1.5',
+    '    日本',
+    '',
+  ];
+  const file = user.write('my edits/größe.yaml', lines.join('\r\n'));
+  const { nodes } = await user.json(['workflows', 'edit', 'w1', '-f', file, '--dry-run'], {
+    env: { LC_ALL, TZ },
+  });
+  expect(nodes[0].parameters.text).toBe('1.5\n日本\n');
 });
 
 test('a file without connections keeps those between the nodes that stay', async () => {

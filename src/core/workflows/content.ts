@@ -40,6 +40,10 @@ export const isEmptyValue = (value: unknown): boolean =>
   value === '' ||
   (typeof value === 'object' && Object.keys(value).length === 0);
 
+// Keys mostly come in the same order, and the first test is many times as fast as the second.
+export const differs = (a: unknown, b: unknown): boolean =>
+  JSON.stringify(a) !== JSON.stringify(b) && canonicalJson(a) !== canonicalJson(b);
+
 /**
  * Tells whether a workflow has been edited. `versionId` cannot: on 2.x it ignores the name and the
  * settings, and on 1.x it moves when nothing has changed.

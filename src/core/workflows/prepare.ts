@@ -1,7 +1,7 @@
-import { canonicalJson, isObject, type JsonObject } from '../json.ts';
+import { isObject, type JsonObject } from '../json.ts';
 import { type Capabilities, capabilitiesOf } from '../n8n/capabilities.ts';
 import type { N8n } from '../n8n/client.ts';
-import { isEmptyValue } from './content.ts';
+import { differs, isEmptyValue } from './content.ts';
 import {
   type ClosedShape,
   extrasOf,
@@ -34,9 +34,6 @@ export const savesDrafts = (server: Capabilities) =>
 /** Asks what the server takes beside the call's first request. A failure shows where the answer is needed. */
 export const preloadCapabilities = (n8n: N8n): void => void capabilitiesOf(n8n).catch(() => {});
 
-// Keys mostly come in the same order, and the first test is many times as fast as the second.
-const differs = (a: unknown, b: unknown) =>
-  JSON.stringify(a) !== JSON.stringify(b) && canonicalJson(a) !== canonicalJson(b);
 const listsDiffer = (a: unknown[], b: unknown[]) =>
   a.length !== b.length || a.some((item, index) => differs(item, b[index]));
 

@@ -1,7 +1,10 @@
-import { canonicalJson, isObject } from '../json.ts';
+import { CliError } from '../errors.ts';
+import { isObject } from '../json.ts';
 import { capabilitiesOf } from '../n8n/capabilities.ts';
 import type { N8n } from '../n8n/client.ts';
+import { label } from '../n8n/named.ts';
 import { someOf } from '../text.ts';
+import { differs } from './content.ts';
 import { getWorkflow } from './lookup.ts';
 import { savesDrafts } from './prepare.ts';
 import { effectiveSettings } from './settings.ts';
@@ -28,7 +31,7 @@ export function ignoredSettings(sent: WorkflowDocument, stored: Workflow): strin
   // It also leaves out a timeout that equals the instance's own, which then applies all the same.
   const { executionTimeout: _, ...settings } = effectiveSettings(sent.settings);
   return Object.entries(settings)
-    .filter(([key, value]) => canonicalJson(stored.settings?.[key]) !== canonicalJson(value))
+    .filter(([key, value]) => differs(stored.settings?.[key], value))
     .map(([key]) => `settings.${key}`);
 }
 
@@ -47,12 +50,17 @@ export function noteRebindings(n8n: N8n, sent: WorkflowDocument, stored: Workflo
   }
 }
 
-/** Whether the stored draft is the one that was sent, apart from the ids and credentials that n8n fills in. */
-export function holdsGraph(stored: Graph, sent: Graph): boolean {
-  const essence = ({ nodes, connections }: Graph) =>
-    canonicalJson([
-      nodes.map(({ name, type, parameters, disabled }) => [name, type, parameters, disabled]),
-      connections,
-    ]);
-  return essence(stored) === essence(sent);
+/** Throws unless the stored draft is the one that was sent, apart from the ids and credentials that n8n fills in. */
+export function confirmGraph(stored: Workflow, sent: Graph): void {
+  const essence = ({ nodes, connections }: Graph) => [
+    nodes.map(({ name, type, parameters, disabled }) => [name, type, parameters, disabled]),
+    connections,
+  ];
+  if (!differs(essence(stored), essence(sent))) return;
+  throw new CliError(
+    'refused',
+    `n8n does not hold what was sent for ${label(stored)}: someone else may have saved it at the same moment.`,
+    'Look at it with `n8nctl workflows get`, then update it again.',
+    { code: 'conflict' },
+  );
 }

@@ -18,7 +18,7 @@ import {
   refuseArchived,
   uninterrupted,
 } from './publish.ts';
-import { afterSave, holdsGraph, ignoredSettings, noteRebindings, warnNotStored } from './read-back.ts';
+import { afterSave, confirmGraph, ignoredSettings, noteRebindings, warnNotStored } from './read-back.ts';
 import { awaitRegistration } from './registration.ts';
 import { beginChange } from './snapshots.ts';
 import type { Workflow, WorkflowDocument } from './types.ts';
@@ -111,6 +111,7 @@ async function replaceLive(
     throw cause.retold(`Could not update ${label(current)}. ${cause.message} ${state}`);
   }
   const stored = await getWorkflow(n8n, current.id);
+  confirmGraph(stored, body);
   const missing = await awaitRegistration(n8n, stored, true);
   if (missing === undefined) return stored;
   throw new CliError(
@@ -128,19 +129,9 @@ async function saveThenPublish(
   { publish, onSent }: UpdateOptions,
 ) {
   const saved = await afterSave(n8n, current, await put(n8n, current, update.body, server, onSent));
+  confirmGraph(saved, update.body);
   if (!publish) return saved;
   try {
-    if (!holdsGraph(saved, update.body)) {
-      const hint = 'Look at the draft with `n8nctl workflows get`, then update it again.';
-      throw new CliError(
-        'refused',
-        `Someone else saved ${label(saved)} at the same moment, so nothing was published.`,
-        hint,
-        {
-          code: 'conflict',
-        },
-      );
-    }
     return await goLive(n8n, saved);
   } catch (error) {
     if (!isRefusal(error)) throw error;
