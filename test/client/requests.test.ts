@@ -46,6 +46,7 @@ test.each([
   ['a cut connection', cut, 7],
   ['half a reply', reply(200, '{"id":"1","na'), 7],
   ['a gateway error', reply(502, 'Bad Gateway'), 7],
+  ["n8n's own 503", reply(503, { code: 503, message: 'Database is not ready!' }), 6],
   ['a rate limit', reply(429, {}, { 'retry-after': '0' }), 6],
   ['a 200 that is not JSON', reply(200, 'n8n is starting up. Please wait'), 6],
   ['a redirect', reply(307, '', { location: '/api/v1/elsewhere' }), 6],
@@ -72,6 +73,21 @@ test('api reaches only its own instance, and writes only with --yes', async () =
   stub.on('GET /api/v1/tags', page([]));
   await user.json(['api', 'GET', '/api/v1/tags?a=1', '--query', "b=it's (a*b)!"]);
   expect(stub.requests[0].url).toBe('/api/v1/tags?a=1&b=it%27s%20%28a%2Ab%29%21');
+});
+
+test('api takes the size and start of pages from --query, and names the status of a failed HEAD', async () => {
+  const { stub, user } = await setUp();
+  stub.on('GET /api/v1/tags', page([])).on('HEAD /api/v1/tags', reply(404, {}));
+  await user.json(['api', 'GET', '/tags?limit=7&cursor=abc', '--paginate']);
+  expect(stub.requests[0].query).toEqual({ limit: '7', cursor: 'abc' });
+  expect((await user.run(['api', 'HEAD', '/tags'])).code).toBe(3);
+});
+
+test('a description that a gateway withholds is a fault, and not a server that has none', async () => {
+  const { stub, user } = await setUp();
+  stub.on('GET /api/v1/docs/swagger-ui-init.js', reply(429, '', { 'retry-after': '3600' }));
+  const file = user.write('flow.json', { name: 'a', nodes: [], connections: {} });
+  expect((await user.run(['workflows', 'create', '-f', file, '-o', 'json'])).error.code).toBe('rate_limited');
 });
 
 test('a key that the server repeats is masked', async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { normaliseUrl } from '../../src/core/instances/instance.ts';
 import { createUser, root } from '../support/cli.ts';
-import { createStub, page } from '../support/stub.ts';
+import { createStub, page, serve } from '../support/stub.ts';
 
 const key = 'a-long-secret-key-for-prod-9876';
 const prod = { url: 'https://n8n.example.com/team/api/v1/', key };
@@ -71,8 +71,12 @@ test('a corrupt registry is moved aside, and a newer one is left alone', async (
   const user = createUser();
   mkdirSync(user.home);
   writeFileSync(registryOf(user), '{"version":1,"instances":[{"al');
+  expect((await user.run(['tags', 'create', 'a', '--dry-run'])).code).toBe(2);
   const corrupt = await user.run(['instances', 'list', '-o', 'json']);
-  expect([corrupt.json, corrupt.stderr]).toEqual([[], expect.stringContaining('corrupt')]);
+  expect([corrupt.json, corrupt.stderr]).toEqual([
+    [],
+    expect.stringContaining('corrupt (it is not valid JSON)'),
+  ]);
   expect(readdirSync(user.home)).toEqual([expect.stringMatching(/^instances\.json\.corrupt-\d{8}T\d{9}Z$/)]);
 
   writeFileSync(registryOf(user), '{"version":2}');
@@ -159,3 +163,25 @@ test.each([
   'https://me:secret@example.com',
   'https://example.com/?a=1',
 ])('the URL %s is refused', (url) => expect(() => normaliseUrl(url, '--url')).toThrow(/--url must/));
+
+test.each(['/', '/api/v1/docs/', '/home/workflows', '/settings/api', '/workflow/YtuCBgkrtDUno1mZ'])(
+  'a URL that was copied with %s at its end names the same server',
+  (ending) =>
+    expect(normaliseUrl(`https://example.com/n8n${ending}`, '--url')).toBe('https://example.com/n8n'),
+);
+
+test('a sandbox that is down says so, and its removal names the new default', async () => {
+  const user = createUser();
+  const { url, close } = await serve(() => {});
+  await close();
+  const instances = [
+    { alias: 'sandbox', url, key: { value: key }, sandbox: true },
+    { alias: 'prod', url: prod.url, key: { value: key } },
+  ];
+  user.write('../home/instances.json', { version: 1, default: 'sandbox', instances });
+  expect(await user.run(['tags', 'list'])).toMatchObject({
+    code: 6,
+    stderr: expect.stringContaining('sandbox up'),
+  });
+  expect((await user.run(['sandbox', 'down'])).stderr).toContain('The default instance is now prod');
+});

@@ -34,7 +34,7 @@ export async function run(input: Input, ctx: Context): Promise<unknown> {
     throw new CliError('usage', '--paginate works with GET only.', 'Leave it out.');
 
   const n8n = await ctx.n8n();
-  if (input.paginate) return n8n.list(path, query);
+  if (input.paginate) return n8n.list(path, query, { pageSize: Number(query.limit) || undefined });
   // Any body may hold a credential.
   return n8n.perform({
     effect: ctx.effect,

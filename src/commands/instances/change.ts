@@ -92,7 +92,6 @@ export const remove = defineHandler({
       registry.instances = registry.instances.filter((instance) => instance.alias !== alias);
       return { ...removed, newDefault: removed.default ? registry.instances[0]?.alias : undefined };
     }),
-  view: ({ alias, newDefault }) =>
-    `Removed ${alias}.${newDefault ? ` The default instance is now ${newDefault}.` : ''}`,
+  view: ({ alias }) => `Removed ${alias}.`,
   idOf,
 });

@@ -41,8 +41,11 @@ export function checkAlias(alias: string): void {
   }
 }
 
-/** The base URL, without a trailing slash or the given ending (`/api/v1` unless another is named). */
-export function normaliseUrl(text: string, label: string, ending = /\/api\/v1$/): string {
+/** What follows the base in a URL that was copied from the API's docs or from the editor's address bar. */
+const pageEnding = /\/(api\/v1(\/docs)?|home\/workflows|settings\/api|workflow\/[A-Za-z0-9]{16})$/;
+
+/** The base URL, without a trailing slash or the given ending. */
+export function normaliseUrl(text: string, label: string, ending = pageEnding): string {
   const example = 'Write it like https://n8n.example.com or http://localhost:5678.';
   const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) {

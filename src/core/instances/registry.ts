@@ -20,15 +20,17 @@ export interface Registry {
   instances: StoredInstance[];
 }
 
-type Home = Pick<Context, 'folders' | 'ui'>;
+type Home = Pick<Context, 'folders' | 'ui'> & { dryRun?: boolean };
 
-/** Undefined for a corrupt file. */
-function parse(path: string): Registry | undefined {
+/** The registry, or what is wrong with it. */
+function parse(path: string): Registry | string {
   const text = readIfPresent(path);
   if (text === undefined) return { version: formatVersion, instances: [] };
   const stored = tryParseJson(text);
   refuseNewerFormat(stored, formatVersion, path);
-  if (!isRegistry(stored)) return undefined;
+  if (stored === undefined) return 'it is not valid JSON';
+  if (!isRegistry(stored))
+    return `${isRegistry.errors?.[0]?.instancePath || 'it'} ${isRegistry.errors?.[0]?.message}`;
 
   const registry = stored as Registry;
   for (const { key, headers } of registry.instances) {
@@ -50,18 +52,23 @@ export function rememberStoredKeys(folders: Folders): void {
 // Only under the lock, so that a file which another process has just rewritten is never moved.
 function parseOrSetAside(path: string, home: Home): Registry {
   const registry = parse(path);
-  if (registry) return registry;
+  if (typeof registry !== 'string') return registry;
+  if (home.dryRun) {
+    const message = `The instance registry ${path} is corrupt: ${registry}.`;
+    throw new CliError('usage', message, 'Repair it.', { code: 'unreadable' });
+  }
   const aside = `${path}.corrupt-${new Date().toISOString().replace(/[-:.]/g, '')}`;
   renameSync(path, aside);
   home.ui.warn(
-    `The instance registry was corrupt, and was moved to ${aside}. Repair it, or add the instances again.`,
+    `The instance registry was corrupt (${registry}), and was moved to ${aside}. Repair it, or add the instances again.`,
   );
   return { version: formatVersion, instances: [] };
 }
 
 export async function readRegistry(home: Home): Promise<Registry> {
   const path = registryFile(home.folders);
-  return parse(path) ?? withLock(path, async () => parseOrSetAside(path, home));
+  const registry = parse(path);
+  return typeof registry === 'string' ? withLock(path, async () => parseOrSetAside(path, home)) : registry;
 }
 
 const stickyBit = 0o1000;
@@ -82,11 +89,13 @@ export async function changeRegistry<T>(ctx: Context, summary: string, change: (
   return withLock(path, async () => {
     const registry = parseOrSetAside(path, ctx);
     const result = change(registry);
-    if (!registry.instances.some(({ alias }) => alias === registry.default)) {
+    const wanted = registry.default;
+    if (!registry.instances.some(({ alias }) => alias === wanted))
       registry.default = registry.instances[0]?.alias;
-    }
     closeToOthers(ctx.folders.config);
     await writePrivateFile(path, `${JSON.stringify(registry, null, 2)}\n`);
+    if (wanted && registry.default && registry.default !== wanted)
+      ctx.ui.warn(`The default instance is now ${registry.default}, in place of ${wanted}.`);
     return result;
   });
 }

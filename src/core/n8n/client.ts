@@ -6,7 +6,7 @@ import { type HttpReply, type HttpRequest, send } from '../http/transport.ts';
 import type { Instance } from '../instances/instance.ts';
 import { isObject } from '../json.ts';
 import type { Change, Env, Ui } from '../surroundings.ts';
-import { isCutJson, replyJson } from './replies.ts';
+import { isCutJson, isTurnedAway, replyJson } from './replies.ts';
 import { withRetries } from './retry.ts';
 import { inTurn } from './turns.ts';
 
@@ -50,7 +50,7 @@ export interface Operation extends ApiRequest {
 
 export interface ListOptions {
   limit?: number | undefined;
-  pageSize?: number;
+  pageSize?: number | undefined;
 }
 
 interface Page<T> {
@@ -96,7 +96,7 @@ export class N8n {
     const cursors = new Set<string>();
     const isNew = (item: T) => !isObject(item) || item.id === undefined || ids.size < ids.add(item.id).size;
 
-    let cursor: string | undefined;
+    let { cursor } = query;
     while (left > 0) {
       // A cursor carries no filters, so they are sent again.
       const page = await this.get<Page<T>>(path, { ...query, limit, cursor });
@@ -137,15 +137,20 @@ export class N8n {
   }
 
   /** Sends to any URL of this instance with its CA and proxy, and without its key. */
-  sendWithoutKey(request: Omit<HttpRequest, 'route' | 'signal'>): Promise<HttpReply> {
+  async sendWithoutKey(request: Omit<HttpRequest, 'route' | 'signal'>): Promise<HttpReply> {
     const { env, ui, signal } = this.caller;
-    const route = { env: this.instance.sandbox ? {} : env, ca: this.instance.ca };
+    const { alias, sandbox, ca } = this.instance;
     const started = Date.now();
-    return send({ ...request, signal, route }).then((reply) => {
-      const { origin, pathname } = request.url;
-      ui.debug(`${request.method} ${origin}${pathname} ${reply.status} ${Date.now() - started}ms`);
-      return reply;
-    });
+    const reply = await send({ ...request, signal, route: { env: sandbox ? {} : env, ca } }).catch(
+      (error) => {
+        if (!(sandbox && error instanceof TransportError && error.code === 'connection_refused')) throw error;
+        const hint = `Start it with \`n8nctl sandbox up --name ${alias}\`.`;
+        throw new TransportError('connection_refused', `The sandbox "${alias}" is down.`, hint, false);
+      },
+    );
+    const { origin, pathname } = request.url;
+    ui.debug(`${request.method} ${origin}${pathname} ${reply.status} ${Date.now() - started}ms`);
+    return reply;
   }
 
   private async sendChange(operation: Operation): Promise<HttpReply> {
@@ -169,7 +174,8 @@ export class N8n {
       throw error;
     });
     // These come from a gateway, which may well have passed the request on.
-    if (reply.status >= 502) throw unknown(`A gateway answered HTTP ${reply.status}.`);
+    if (reply.status >= 502 && !isTurnedAway(reply))
+      throw unknown(`A gateway answered HTTP ${reply.status}.`);
     if (isCutJson(reply)) throw unknown('Its reply was cut short.');
     return reply;
   }

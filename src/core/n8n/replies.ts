@@ -23,6 +23,11 @@ export const isCutJson = (reply: HttpReply): boolean =>
   /^[[{]/.test(reply.body.toString('latin1', 0, 1)) &&
   tryParseJson(reply.body.toString()) === undefined;
 
+/** n8n's own 503s, which it gives before it does any work. */
+export const isTurnedAway = (reply: HttpReply): boolean =>
+  reply.status === 503 &&
+  /"message":"(Database is not ready|[^"]* module is not enabled)/.test(startOf(reply));
+
 export const stillStarting = (instance: Instance) =>
   new CliError('unreachable', `n8n at ${instance.url} is still starting.`, 'Try again in a few seconds.', {
     code: 'starting',
@@ -137,7 +142,7 @@ function apiError(reply: HttpReply, body: unknown, asked: Asked): CliError {
   const said = shorten(text.trim(), 2000);
   const extras = (code: string) => ({ code, status, details: body });
 
-  const aboutLicence = status === 401 || status === 403 ? /licen[cs]e|feat:/i : /upgrade to a licen[cs]e/i;
+  const aboutLicence = [401, 402, 403].includes(status) ? /licen[cs]e|feat:/i : /upgrade to a licen[cs]e/i;
   if (aboutLicence.test(said)) {
     const feature = /feat:[\w:]+/.exec(said)?.[0] ?? oneLine(said);
     const hint = 'This needs a paid n8n plan. See Settings > Usage and plan in n8n.';
@@ -182,6 +187,8 @@ function apiError(reply: HttpReply, body: unknown, asked: Asked): CliError {
 /** The error that a reply amounts to, for a caller that expected something else. */
 export function replyError(reply: HttpReply, asked: Asked): CliError {
   if (isRedirect(reply)) return redirectError(reply, asked.instance.url);
+  const isBodyless = asked.method === 'HEAD' && headerOf(reply, 'content-type')?.includes('json');
+  if (isBodyless) return apiError(reply, { message: `HTTP ${reply.status}` }, asked);
   const body = isOk(reply) ? undefined : tryParseJson(reply.body.toString());
   return body === undefined ? notN8nError(reply, asked) : apiError(reply, body, asked);
 }

@@ -125,7 +125,13 @@ async function bringUp(
     const message = `The sandbox "${request.name}" has lost its alias, and with it the key.`;
     throw new CliError('refused', message, 'Take it down, then start it again.', { code: 'conflict' });
   }
-  if (kept && isRunning(kept.process)) return;
+  if (kept && isRunning(kept.process)) {
+    if ((request.port ?? kept.port) !== kept.port || Object.keys(request.settings).length > 0)
+      ctx.ui.warn(
+        'It was up already, so --port and --env were not applied. Take it down with --keep-data first.',
+      );
+    return;
+  }
   if (!kept) await discard(folder);
 
   const runtime = findRuntime(request.node ?? kept?.node, ctx.env);
