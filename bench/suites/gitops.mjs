@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cleanEnv, compare, n8nctl, sandbox, scratch, target } from '../harness.mjs';
+import { cleanEnv, compare, n8nctl, root, sandbox, scratch, target } from '../harness.mjs';
 
 /** About 10 KB, as a real one is: a trigger, then Set and Code nodes in a row. */
 function generated(number) {
@@ -46,18 +46,6 @@ function generated(number) {
   };
 }
 
-const listLoop = `
-  const headers = { 'x-n8n-api-key': process.env.N8N_API_KEY };
-  const page = (url) => new Promise((done) => require('node:http').get(url, { headers }, (reply) =>
-    reply.toArray().then((chunks) => done(JSON.parse(Buffer.concat(chunks))))));
-  (async () => {
-    let cursor = '';
-    do {
-      const query = cursor && '&cursor=' + encodeURIComponent(cursor);
-      cursor = (await page(process.env.N8N_URL + '/api/v1/workflows?limit=250' + query)).nextCursor;
-    } while (cursor);
-  })();`;
-
 function userOf(n8n, cwd) {
   const env = cleanEnv(n8n.env);
   const command = (name, ...args) => ({ name, argv: [...n8nctl, ...args], env, cwd });
@@ -68,34 +56,134 @@ function userOf(n8n, cwd) {
       throw new Error(`n8nctl ${args.join(' ')} exited ${status}: ${stderr.slice(-2000)}`);
     return JSON.parse(stdout);
   }
-  return { env, command, json };
+  function register(alias, { url, key }) {
+    env.OTHER_KEY = key;
+    json('instances', 'add', alias, '--url', url, '--api-key-env', 'OTHER_KEY');
+  }
+  return { env, cwd, command, json, register };
 }
 
-async function timeRepeats(n8n, amount, runs) {
+/** A bare Node process that does one of the jobs in gitops-floor.cjs. */
+const floor = (name, { env, cwd }, ...args) => ({
+  name: `floor: ${name}`,
+  argv: [process.execPath, join(root, 'bench/gitops-floor.cjs'), ...args],
+  env,
+  cwd,
+});
+
+const remover = (path) => () => rmSync(path, { recursive: true, force: true });
+
+/** The contender with no state from earlier runs, as on a CI runner, and without these files. */
+function onNewMachine(contender, ...files) {
+  const home = scratch();
+  const paths = [home, ...files.map((file) => join(contender.cwd, file))];
+  const before = () => Promise.all(paths.map((path) => remover(path)()));
+  return { ...contender, env: { ...contender.env, N8NCTL_HOME: home }, before };
+}
+
+async function timeWrites(source, empty, amount) {
   const cwd = scratch();
-  const { env, command, json } = userOf(n8n, cwd);
+  const [from, to] = [userOf(source, cwd), userOf(empty, cwd)];
+  from.json('workflows', 'pull', '--dir', 'flows');
+  from.json('backup', '--out', 'backup');
+  from.register('target', empty);
+  const names = Array.from({ length: amount }, (_, number) => `Workflow ${number}`);
+  async function clear() {
+    remover(join(cwd, 'flows/n8nctl.lock'))();
+    for (const { id } of (await empty.api('GET', '/workflows')).data)
+      await empty.api('DELETE', `/workflows/${id}`);
+  }
+  const creating = [
+    floor('creates each', to, 'create', 'flows'),
+    to.command('apply', 'workflows', 'apply', '--dir', 'flows'),
+    to.command('restore', 'restore', '--in', 'backup'),
+    from.command('sync', 'workflows', 'sync', ...names, '--to', 'target'),
+  ].map((contender) => ({ ...contender, before: clear }));
+  await compare(`${amount} new workflows`, creating, { runs: 3 });
+
+  const stored = (await empty.api('GET', '/workflows')).data;
+  function editFiles() {
+    for (const name of readdirSync(join(cwd, 'flows')).filter((file) => file.endsWith('.json'))) {
+      const path = join(cwd, 'flows', name);
+      writeFileSync(path, readFileSync(path, 'utf8').replace('price * ', 'price * 1'));
+    }
+  }
+  const ids = names.map((name) => stored.find((workflow) => workflow.name === name).id);
+  const updating = [
+    floor('reads and updates each', to, 'update', ...ids),
+    to.command('apply', 'workflows', 'apply', '--dir', 'flows', '--force'),
+  ].map((contender) => ({ ...contender, before: editFiles }));
+  await compare(`${amount} edited workflows`, updating, { runs: 3 });
+}
+
+async function timeFirstReads(n8n, amount) {
+  const user = userOf(n8n, scratch());
+  const { command, json, cwd } = user;
+  await compare(
+    `${amount} workflows, read for the first time`,
+    [
+      onNewMachine(floor('fetches each, for its description, and saves it', user, 'save', 'plain'), 'plain'),
+      onNewMachine(command('pull', 'workflows', 'pull', '--dir', 'flows'), 'flows'),
+      onNewMachine(command('backup', 'backup', '--out', 'backup'), 'backup'),
+    ],
+    { runs: 3 },
+  );
+  cpSync(join(cwd, 'flows'), join(cwd, 'json'), { recursive: true });
+  json('workflows', 'convert', 'flows', '--to', 'yaml');
+  const converting = (contender, from) => {
+    const { before, ...rest } = onNewMachine(contender, 'work');
+    const copy = () => cpSync(join(cwd, from), join(cwd, 'work'), { recursive: true });
+    return { ...rest, before: () => before().then(copy) };
+  };
+  for (const [from, format] of [
+    ['json', 'yaml'],
+    ['flows', 'json'],
+  ]) {
+    const contenders = [
+      floor('the yaml library converts each', user, 'convert', 'work'),
+      command('convert', 'workflows', 'convert', 'work', '--to', format),
+    ].map((contender) => converting(contender, from));
+    await compare(`${amount} files to ${format.toUpperCase()}`, contenders, { runs: 3 });
+  }
+}
+
+async function timeRepeats(source, other, amount) {
+  const user = userOf(source, scratch());
+  const { command, json, register } = user;
   json('workflows', 'pull', '--dir', 'json');
   json('workflows', 'pull', '--dir', 'yaml', '--format', 'yaml');
-  const freshHome = scratch();
-  const [floor, pull, apply, fresh] = await compare(
+  const apply = ['workflows', 'apply', '--dir', 'json'];
+  const diff = ['workflows', 'diff', '--dir', 'json', '--exit-code'];
+  const [list, pull, applied, fresh] = await compare(
     `${amount} workflows that have not changed`,
     [
-      { name: 'a bare HTTP loop lists them', argv: [process.execPath, '-e', listLoop], env },
+      floor('lists them', user, 'list'),
       command('pull', 'workflows', 'pull', '--dir', 'json'),
-      command('apply', 'workflows', 'apply', '--dir', 'json'),
-      {
-        ...command('apply, from a fresh CI checkout', 'workflows', 'apply', '--dir', 'json'),
-        env: { ...env, N8NCTL_HOME: freshHome },
-        before: () => rmSync(freshHome, { recursive: true, force: true }),
-      },
+      command('apply', ...apply),
+      onNewMachine(command('apply, from a fresh CI checkout', ...apply)),
       command('apply, YAML', 'workflows', 'apply', '--dir', 'yaml'),
-      command('diff --dir', 'workflows', 'diff', '--dir', 'json', '--exit-code'),
+      onNewMachine(command('diff --dir, from a fresh CI checkout', ...diff)),
       command('backup', 'backup', '--out', 'backup'),
       command('restore', 'restore', '--in', 'backup'),
     ],
-    { runs },
+    { runs: 3 },
   );
-  return { pull: pull / floor, apply: apply / floor, fresh: fresh / floor };
+  target('a repeated pull, in times the list', pull / list, { atMost: 2 });
+  target('a no-op apply, in times the list', applied / list, { atMost: 2 });
+  target('a no-op apply from a fresh checkout, in times the list', fresh / list, { atMost: 2 });
+
+  register('target', other);
+  const [{ id }] = (await source.api('GET', '/workflows?limit=1')).data;
+  const edit = () => json('workflows', 'update', id, '--set', `description=${randomUUID()}`);
+  await compare(
+    `One edited workflow among ${amount}`,
+    [
+      floor('reads and updates it', user, 'update', id),
+      command('undo', 'workflows', 'undo', id),
+      command('sync', 'workflows', 'sync', id, '--to', 'target', '--force'),
+    ].map((contender) => ({ ...contender, before: edit })),
+    { runs: 3 },
+  );
 }
 
 /** The workflows of a backup, with each one's own id replaced by the name of its file. */
@@ -149,45 +237,20 @@ function checkRoundTrips(corpus) {
   target('writes of a second restore', writes(empty, 'restore', '--in', 'first'), { atMost: 0 });
 }
 
-/** Leaves the instance empty. */
-async function timeCreation(n8n) {
-  const cwd = scratch();
-  const workflows = Array.from({ length: 20 }, (_, number) => generated(number));
-  mkdirSync(join(cwd, 'new'));
-  for (const [index, workflow] of workflows.entries())
-    writeFileSync(join(cwd, 'new', `${index}.json`), JSON.stringify(workflow));
-  async function clear() {
-    rmSync(join(cwd, 'new', 'n8nctl.lock'), { force: true });
-    for (const { id } of (await n8n.api('GET', '/workflows')).data)
-      await n8n.api('DELETE', `/workflows/${id}`);
-  }
-  async function createAndRead() {
-    for (const workflow of workflows)
-      await n8n.api('GET', `/workflows/${(await n8n.api('POST', '/workflows', workflow)).id}`);
-  }
-  await compare(
-    '20 new workflows',
-    [
-      { name: 'a bare HTTP loop creates and reads back each', run: createAndRead, before: clear },
-      { ...userOf(n8n, cwd).command('apply', 'workflows', 'apply', '--dir', 'new'), before: clear },
-    ],
-    { runs: 3 },
-  );
-  await clear();
-}
-
 export async function run({ corpus }) {
-  const n8n = sandbox();
-  const fill = async (from, to) => {
-    for (let number = from; number < to; number++) await n8n.api('POST', '/workflows', generated(number));
-  };
-  await timeCreation(n8n);
-  await fill(0, 100);
-  await timeRepeats(n8n, 100, 5);
-  await fill(100, 1000);
-  const ratios = await timeRepeats(n8n, 1000, 5);
-  target('a repeated pull, in times the list', ratios.pull, { atMost: 2 });
-  target('a no-op apply, in times the list', ratios.apply, { atMost: 2 });
-  target('a no-op apply from a fresh checkout, in times the list', ratios.fresh, { atMost: 2 });
+  const [source, other] = [sandbox(), sandbox()];
+  const stages = [
+    [2, (amount) => timeWrites(source, other, amount)],
+    [10, (amount) => timeFirstReads(source, amount)],
+    [20, (amount) => timeWrites(source, other, amount)],
+    [100, (amount) => timeFirstReads(source, amount)],
+    [100, (amount) => timeRepeats(source, other, amount)],
+    [1000, (amount) => timeRepeats(source, other, amount)],
+  ];
+  let stored = 0;
+  for (const [amount, time] of stages) {
+    while (stored < amount) await source.api('POST', '/workflows', generated(stored++));
+    await time(amount);
+  }
   if (corpus) checkRoundTrips(corpus);
 }
