@@ -1,8 +1,17 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { beginChange, instanceFolder, snapshotsOf } from '../../src/core/workflows/snapshots.ts';
 import { createUser, scratch } from '../support/cli.ts';
+import { filesOf } from '../support/stored-folders.ts';
 import { createStub, page, reply } from '../support/stub.ts';
 import { chain, node } from '../support/workflows.ts';
 
@@ -63,6 +72,24 @@ test('variables are backed up and restored, and a backup that would lose them is
     key: 'B',
     value: '2',
   });
+});
+
+test('a new backup mends a file that was damaged or opened up in the last one', async () => {
+  const stub = await createStub();
+  stub.on('GET /api/v1/workflows', page(['a', 'b', 'c'].map((id) => stored(id, chain(id, [])))), always);
+  for (const noun of ['variables', 'tags', 'data-tables', 'credentials'])
+    stub.on(`GET /api/v1/${noun}`, page([]), always);
+  const user = createUser(stub.env);
+  async function backUp() {
+    await user.json(['backup', '--out', 'saved']);
+    return join(user.cwd, 'saved', readdirSync(join(user.cwd, 'saved'))[0], 'workflows');
+  }
+  const first = await backUp();
+  const whole = filesOf(first);
+  writeFileSync(join(first, 'a.json'), whole['a.json'].replace('false', 'FALSE'));
+  chmodSync(join(first, 'b.json'), 0o644);
+  const second = await backUp();
+  expect([filesOf(second), statSync(join(second, 'b.json')).mode & 0o777]).toEqual([whole, 0o600]);
 });
 
 const clientIn = (stateFolder) => ({

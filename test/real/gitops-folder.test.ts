@@ -230,6 +230,31 @@ describe.each(versions.filter((version) => version !== middle))('n8n %s', (versi
     expect(await push()).toMatchObject({ code: 4, stderr: expect.stringContaining('changed on the server') });
   });
 
+  test('a fresh checkout needs the list alone, for pulled and for applied files', async () => {
+    const user = await setUp();
+    const name = uniqueName('listed');
+    await user.pull((await create(manual(name))).id);
+    user.write('flows/a.json', {
+      ...answering(uniqueName('new'), 'one'),
+      description: 'New',
+      tags: ['b', 'a'],
+    });
+    user.write('flows/b.json', manual(uniqueName('edited')));
+    await user.apply('--publish');
+    user.edit('b.json', "'one'", "'two'");
+    user.write('flows/c.json', manual(uniqueName('created')));
+    await user.apply();
+
+    const ci = await setUp(user.proxy);
+    cpSync(user.path(''), ci.path(''), { recursive: true });
+    user.takeWrites();
+    expect(await ci.apply()).toMatchObject({ changes: [], unchanged: 4 });
+    // 1.x cannot store the description, so the file's does not stand for it.
+    expect(ci.proxy.seen.filter((route) => route.includes('/workflows/'))).toHaveLength(
+      version === oldest ? 1 : 0,
+    );
+  });
+
   test('a dry run names what has no id yet', async () => {
     const user = await setUp();
     const [name, callee] = [uniqueName('caller'), uniqueName('callee')];

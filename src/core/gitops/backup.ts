@@ -1,18 +1,16 @@
-import { createHash } from 'node:crypto';
 import { readdirSync, rmSync } from 'node:fs';
-import { open } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Context } from '../context.ts';
 import { readRows } from '../data-tables/rows.ts';
 import { allTables, columnsOf } from '../data-tables/tables.ts';
-import { CliError, fileError } from '../errors.ts';
+import { CliError } from '../errors.ts';
 import type { N8n } from '../n8n/client.ts';
 import type { Named } from '../n8n/named.ts';
 import { openDescriptions } from '../plan/details.ts';
 import { auditedCredentials, listWorkflows } from '../plan/inventory.ts';
 import { allCredentials } from '../resources/credentials.ts';
 import { allVariables } from '../resources/variables.ts';
-import { makePrivateFolder, writeAtomically } from '../store/atomic.ts';
+import { writeAtomically } from '../store/atomic.ts';
 import { withLock } from '../store/lock.ts';
 import { inBatches } from '../streams.ts';
 import { withProgress } from '../surroundings.ts';
@@ -21,6 +19,7 @@ import { isEmptyValue } from '../workflows/content.ts';
 import { remapReferences } from '../workflows/references.ts';
 import type { Workflow } from '../workflows/types.ts';
 import { isDraftAhead, liveGraph } from '../workflows/versions.ts';
+import { backupFiles } from './backup-files.ts';
 import { toFileDocument } from './layout.ts';
 import {
   backupVersion,
@@ -71,48 +70,27 @@ async function readInstance(n8n: N8n) {
       gaps.push({ part, reason: error.message });
       return [];
     });
-  const listed = await listWorkflows(n8n, [], true);
-  const workflows = [...(await openDescriptions(n8n).complete(listed)).values()];
-  const tags = await optional('tags', allTags(n8n));
-  const variables = await optional('variables', allVariables(n8n));
-  const tables = await optional('tables', allTables(n8n));
-  const credentials = await optional(
-    'credentials',
-    allCredentials(n8n).catch(async (error) => {
-      const audited = isWithheld(error) ? await auditedCredentials(n8n, workflows) : undefined;
-      return audited?.complete ? audited.entries : Promise.reject(error);
-    }),
-  );
-  return { workflows, tags, variables, tables, credentials, gaps };
+  const listed = listWorkflows(n8n, [], true);
+  async function audited(error: unknown) {
+    const pool = isWithheld(error) ? await auditedCredentials(n8n, await listed) : undefined;
+    return pool?.complete ? pool.entries : Promise.reject(error);
+  }
+  const [whole, tags, variables, tables, credentials] = await Promise.all([
+    listed.then(openDescriptions(n8n).complete),
+    optional('tags', allTags(n8n)),
+    optional('variables', allVariables(n8n)),
+    optional('tables', allTables(n8n)),
+    optional('credentials', allCredentials(n8n).catch(audited)),
+  ]);
+  gaps.sort((a, b) => (a.part < b.part ? -1 : 1));
+  return { workflows: [...whole.values()], tags, variables, tables, credentials, gaps };
 }
 
 type Contents = Awaited<ReturnType<typeof readInstance>>;
 
-/** Writes a new private file through to the disk, and gives its SHA-256. */
-async function writeChecked(path: string, parts: AsyncIterable<string> | string[]): Promise<string> {
-  const hash = createHash('sha256');
-  try {
-    makePrivateFolder(dirname(path));
-    const file = await open(path, 'wx', 0o600);
-    try {
-      for await (const part of parts) {
-        hash.update(part);
-        await file.appendFile(part);
-      }
-      await file.sync();
-    } finally {
-      await file.close();
-    }
-  } catch (error) {
-    throw fileError(error, `write ${path}`);
-  }
-  return hash.digest('hex');
-}
-
-async function writeContents(n8n: N8n, contents: Contents, folder: string) {
-  const files = new Map<string, string>();
-  const write = async (name: string, parts: AsyncIterable<string> | string[]) =>
-    void files.set(name, await writeChecked(join(folder, name), parts));
+async function writeContents(n8n: N8n, contents: Contents, folder: string, last: string | undefined) {
+  const files = backupFiles(folder, last);
+  const write = (name: string, value: unknown) => files.write(name, jsonText(value));
 
   const credentialsById = new Map(contents.credentials.map((credential) => [credential.id, credential]));
   const workflowStem = stemMaker('workflow');
@@ -120,7 +98,7 @@ async function writeContents(n8n: N8n, contents: Contents, folder: string) {
     (workflow) => [`workflows/${workflowStem(workflow.name)}.json`, workflow] as const,
   );
   await writeEach(n8n.caller, named, ([name, workflow]) =>
-    write(name, [jsonText(savedWorkflow(workflow, credentialsById))]),
+    write(name, savedWorkflow(workflow, credentialsById)),
   );
 
   const tableStem = stemMaker('table');
@@ -142,7 +120,7 @@ async function writeContents(n8n: N8n, contents: Contents, folder: string) {
           yield rows.map((row) => `${JSON.stringify(row)}\n`).join('');
         }
       }
-      return write(saved.file, lines());
+      return files.stream(saved.file, lines());
     });
     tables.push(saved);
   }
@@ -151,12 +129,15 @@ async function writeContents(n8n: N8n, contents: Contents, folder: string) {
     ({ key, value, project }): SavedVariable => ({ key, value, project: project?.name }),
   );
   const credentials = byName(contents.credentials).map(({ id, name, type }) => ({ id, name, type }));
-  await write('tables.json', [jsonText(tables)]);
-  await write('tags.json', [jsonText(contents.tags.map(({ name }) => name).sort())]);
-  await write('variables.json', [jsonText(variables.sort((a, b) => (a.key < b.key ? -1 : 1)))]);
-  await write('credentials.json', [jsonText(credentials)]);
+  await write('tables.json', tables);
+  await write('tags.json', contents.tags.map(({ name }) => name).sort());
+  await write(
+    'variables.json',
+    variables.sort((a, b) => (a.key < b.key ? -1 : 1)),
+  );
+  await write('credentials.json', credentials);
   return {
-    files: Object.fromEntries([...files].sort()),
+    files: Object.fromEntries([...files.checksums].sort()),
     rows: tables.reduce((sum, { rows }) => sum + rows, 0),
   };
 }
@@ -199,7 +180,12 @@ export async function backUp(ctx: Context, n8n: N8n, folder: string): Promise<Ba
   const remove = (name: string) => rmSync(join(root, name), { recursive: true, force: true });
   async function replace(): Promise<void> {
     try {
-      const { files, rows } = await writeContents(n8n, contents, join(root, data));
+      const { files, rows } = await writeContents(
+        n8n,
+        contents,
+        join(root, data),
+        last && join(root, last.folder),
+      );
       counts.rows = rows;
       ctx.signal.throwIfAborted();
       const manifest: Manifest = {

@@ -2,17 +2,12 @@ import type { N8n } from '../n8n/client.ts';
 import { withProgress } from '../surroundings.ts';
 import { instanceFolder } from '../workflows/snapshots.ts';
 import type { Workflow } from '../workflows/types.ts';
-import { fingerprint, saveMark, saveStamp } from './identity.ts';
+import { asLinked } from './identity.ts';
 import { fetchWorkflows } from './inventory.ts';
 import { openNotes } from './local-notes.ts';
 import type { Pair } from './types.ts';
 
-/** The file's description is the workflow's, if nothing has been saved since the two agreed. */
-function withLinkedDescription({ wanted, current, link }: Pair): Workflow | undefined {
-  if (!current || link?.saved !== saveMark(current)) return undefined;
-  const whole = { ...current, description: wanted.document.description };
-  return fingerprint(whole) === link.base ? whole : undefined;
-}
+const saveStamp = ({ updatedAt, versionId }: Workflow) => `${updatedAt} ${versionId}`;
 
 /** Lists lack the description. It is fetched once for each save of a workflow, and remembered in between. */
 export function openDescriptions(n8n: N8n) {
@@ -34,18 +29,17 @@ export function openDescriptions(n8n: N8n) {
     isDirty = false;
   }
 
-  function recall(workflow: Workflow, pair: Pair | undefined): Workflow | undefined {
-    if ('description' in workflow) return workflow;
+  function recall(workflow: Workflow): Workflow | undefined {
     const [stamp, description] = notes.entries.get(workflow.id) ?? [];
-    return stamp === saveStamp(workflow) ? { ...workflow, description } : pair && withLinkedDescription(pair);
+    return stamp === saveStamp(workflow) ? { ...workflow, description } : undefined;
   }
 
   /** By id, the listed workflows in full, without any that has been deleted meanwhile. */
   async function complete(listed: readonly Workflow[], pairs: readonly Pair[] = []) {
-    const pairOf = new Map(pairs.map((pair) => [pair.current, pair]));
+    const linked = new Map(pairs.map((pair) => [pair.current, asLinked(pair)]));
     const whole = new Map<string, Workflow>();
     const unknown = listed.filter((workflow) => {
-      const known = recall(workflow, pairOf.get(workflow));
+      const known = ('description' in workflow ? workflow : linked.get(workflow)) ?? recall(workflow);
       if (known) whole.set(workflow.id, known);
       return !known;
     });

@@ -4,7 +4,7 @@ import { contentHash } from '../workflows/content.ts';
 import { tagNamesOf } from '../workflows/payload.ts';
 import { allowedCallers, pointsAtWorkflow, type Reference, referencesOf } from '../workflows/references.ts';
 import type { Workflow, WorkflowDocument } from '../workflows/types.ts';
-import type { LooseReference } from './types.ts';
+import type { LooseReference, Pair } from './types.ts';
 
 export const digestOf = (text: string): string =>
   createHash('sha256').update(text).digest('hex').slice(0, 20);
@@ -22,10 +22,30 @@ export function fingerprint(workflow: WorkflowDocument): string {
   return known;
 }
 
-export const saveStamp = ({ updatedAt, versionId }: Workflow): string => `${updatedAt} ${versionId}`;
+const listedDigests = new WeakMap<Workflow, string>();
 
-/** Changes with each save, also one of the description alone, which a list does not show. */
-export const saveMark = (workflow: Workflow): string => digestOf(saveStamp(workflow)).slice(0, 8);
+/** Of what a list shows of a workflow, as n8n has ordered it. That is far quicker to hash than a fingerprint. */
+export function listedDigest(workflow: Workflow): string {
+  const { updatedAt, versionId, name, nodes, connections, nodeGroups, settings } = workflow;
+  const parts = [updatedAt, versionId, name, nodes, connections, nodeGroups ?? [], settings ?? {}];
+  const digest =
+    listedDigests.get(workflow) ?? digestOf(JSON.stringify([parts, tagNamesOf(workflow).sort()]));
+  listedDigests.set(workflow, digest);
+  return digest;
+}
+
+/** Stands for one save of a workflow. */
+export const saveMark = (workflow: Workflow, description: unknown = workflow.description): string =>
+  digestOf(`${listedDigest(workflow)}${description || ''}`).slice(0, 12);
+
+/** The listed workflow with its file's description, if that makes it the very save that its link has seen. */
+export function asLinked({ wanted, current, link }: Pair): Workflow | undefined {
+  const { description = null } = wanted.document;
+  if (!current || !link || link.saved !== saveMark(current, description)) return undefined;
+  const whole = { ...current, description };
+  fingerprints.set(whole, link.base);
+  return whole;
+}
 
 export function halvesOf(print: string): { content: string | undefined; tags: string | undefined } {
   const [content, tags] = print.split('-');

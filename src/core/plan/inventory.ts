@@ -10,6 +10,7 @@ import { withProgress } from '../surroundings.ts';
 import { getWorkflow } from '../workflows/lookup.ts';
 import { type Reference, referencesOf } from '../workflows/references.ts';
 import type { Workflow, WorkflowDocument } from '../workflows/types.ts';
+import { listedDigest } from './identity.ts';
 import type { Entry, Inventory, Pool } from './types.ts';
 
 /** Hides the round trips of a slow link. n8n itself gains nothing from more. */
@@ -36,13 +37,15 @@ export async function fetchWorkflows(
 /** Every workflow. One of the `expected` ids that is not listed is asked for, since paging can skip it. */
 export async function listWorkflows(n8n: N8n, expected: Iterable<Named> = [], withPins = false) {
   const workflows: Workflow[] = [];
+  const skipped = new Set([...expected].map(({ id }) => id));
   await withProgress(n8n.caller.ui, `Listing the workflows of ${n8n.instance.alias}`, async (progress) => {
     for await (const page of n8n.pages<Workflow>('/workflows', { excludePinnedData: !withPins })) {
       progress.count(workflows.push(...page));
+      const linked = page.filter(({ id }) => skipped.delete(id));
+      // They are hashed while the server works on the next page.
+      setImmediate(() => linked.forEach(listedDigest));
     }
   });
-  const listed = new Set(workflows.map(({ id }) => id));
-  const skipped = new Set([...expected].map(({ id }) => id).filter((id) => !listed.has(id)));
   return [...workflows, ...(await fetchWorkflows(n8n, [...skipped]))];
 }
 
