@@ -80,6 +80,19 @@ test('a backup inside a folder is not applied, and a pulled folder is not restor
   expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining('workflows apply')]);
 });
 
+test('a pulled folder is applied only with its lock: not from above, nor in part', async () => {
+  const user = await afterPull([stored('a')]);
+  user.write('flows/n8nctl.lock', readFileSync(user.path('n8nctl.lock'), 'utf8').replace('flow-a', 'team/a'));
+  user.write('flows/team/a.json', flow('flow a'));
+  const refusal = (text) => ({ code: 2, stderr: expect.stringContaining(text) });
+  const apply = (dir) => user.run(['workflows', 'apply', '--dir', dir]);
+  expect(await apply('flows/team')).toMatchObject(refusal('Name the whole folder: --dir flows.'));
+  expect(await apply('.')).toMatchObject(refusal('Passing over flows, which has a lock of its own'));
+  expect(await user.run(['restore', '--in', '.'])).toMatchObject(
+    refusal('flows is a folder of pulled workflows'),
+  );
+});
+
 test('a deleted file comes back with its side file, unless that has been edited', async () => {
   const user = await afterPull([stored('a')], '--side-files');
   async function pullAgain() {

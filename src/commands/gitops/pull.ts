@@ -19,7 +19,7 @@ import { dropStaleLinks } from '../../core/plan/ledger.ts';
 import { matchWorkflows } from '../../core/plan/match.ts';
 import { describeReferences } from '../../core/plan/resolve.ts';
 import type { Ledger } from '../../core/plan/types.ts';
-import { count, oneLine, someOf } from '../../core/text.ts';
+import { count, oneLine, shellWord, someOf } from '../../core/text.ts';
 import type { Column, Screen } from '../../core/view.ts';
 import type { Workflow } from '../../core/workflows/types.ts';
 import { openFolder, type Selection, selectFrom, selectsAll } from './source.ts';
@@ -74,7 +74,7 @@ function conflictError(conflicts: readonly PullJob[], dir: string): CliError {
   return new CliError(
     'refused',
     `Nothing was written: ${count(files.length, 'file')} would lose local edits or comments to the server's version: ${someOf(files)}.`,
-    `See the differences with \`n8nctl workflows diff --dir ${dir}\`. Commit your edits, pull with --force, and merge.`,
+    `See the differences with \`n8nctl workflows diff --dir ${shellWord(dir)}\`. Commit your edits, pull with --force, and merge.`,
     { code: 'conflict', details: { files } },
   );
 }

@@ -2,7 +2,7 @@ import type { Context } from '../../core/context.ts';
 import { CliError } from '../../core/errors.ts';
 import { readFolder, toWanted } from '../../core/gitops/folder.ts';
 import { toFileDocument } from '../../core/gitops/layout.ts';
-import { openLock, referenceNames } from '../../core/gitops/lock.ts';
+import { openLock, referenceNames, refusePartOfFolder } from '../../core/gitops/lock.ts';
 import type { N8n } from '../../core/n8n/client.ts';
 import { pickNamed } from '../../core/n8n/named.ts';
 import { openDescriptions } from '../../core/plan/details.ts';
@@ -23,6 +23,7 @@ export interface Selection {
 
 /** Starts listing the instance, which takes longest, and reads the folder meanwhile. */
 export async function openFolder(ctx: Context, n8n: N8n, folder: string, read = readFolder) {
+  await refusePartOfFolder(ctx, folder);
   const lock = await openLock(ctx, folder);
   const ledger = lock.ledgerOf(n8n.instance.url);
   const listed = listWorkflows(n8n, ledger.workflows.values());

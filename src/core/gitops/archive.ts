@@ -11,7 +11,7 @@ import type { Graph } from '../workflows/types.ts';
 import { documentNames, isFolder, looksLikeWorkflow, toWorkflowFile } from './folder.ts';
 import { dataFolderPattern, type Manifest, manifestName, readManifest } from './manifest.ts';
 import { damaged, readBackup, type SavedResources } from './read-backup.ts';
-import { lockName } from './root.ts';
+import { innerFolders, lockName } from './root.ts';
 
 /** `n8n export:workflow --all` puts a whole instance into one file. */
 const largestExportBytes = 400 * 1024 * 1024;
@@ -95,14 +95,18 @@ export async function readArchive(ctx: Context, source: string): Promise<Archive
   if (readdirSync(ctx.userPath(source, 'read')).some((name) => dataFolderPattern.test(name))) {
     throw damaged(`${source} has no ${manifestName}, so the backup in it was never finished or has lost it.`);
   }
+  const names = documentNames(ctx, source);
   // Its ids and publish states are not in the files, so its references would be lost.
-  if (existsSync(ctx.userPath(join(source, lockName), 'read'))) {
-    const message = `${source} is a folder of pulled workflows, and not a backup.`;
+  const [pulled] = existsSync(ctx.userPath(join(source, lockName), 'read'))
+    ? ['']
+    : innerFolders(ctx, source, names);
+  if (pulled !== undefined) {
+    const message = `${join(source, pulled)} is a folder of pulled workflows, and not a backup.`;
     throw new CliError('usage', message, 'Use `n8nctl workflows apply --dir` for it.');
   }
   return readExport(
     ctx,
-    documentNames(ctx, source).map((name) => join(source, name)),
+    names.map((name) => join(source, name)),
     source,
   );
 }

@@ -15,7 +15,7 @@ import type { Lock } from './lock.ts';
 import { dataFolderPattern } from './manifest.ts';
 import { refuseMergeMarkers } from './markers.ts';
 import { folded } from './names.ts';
-import { folderAround } from './root.ts';
+import { folderAround, innerFolders } from './root.ts';
 import {
   joinSideFiles,
   markOwnSideFiles,
@@ -122,13 +122,25 @@ function warnOfCaseClashes(ctx: Context, files: readonly WorkflowFile[]): void {
   }
 }
 
+/** Without the lock of the folder that it was pulled into, a file would overwrite any edit on the server. */
+function ownNames(ctx: Context, folder: string, isManaged: (key: string) => boolean): string[] {
+  let names = documentNames(ctx, folder);
+  for (const inner of innerFolders(ctx, folder, names)) {
+    const own = names.filter((name) => !name.startsWith(`${inner}/`) || isManaged(keyOf(name)));
+    if (own.length < names.length)
+      ctx.ui.note(`Passing over ${join(folder, inner)}, which has a lock of its own.`);
+    names = own;
+  }
+  return names;
+}
+
 /** Every workflow in a folder. Other JSON and YAML is passed over, unless the lock has it as a workflow. */
 export async function readFolder(ctx: Context, folder: string, lock: Lock): Promise<WorkflowFile[]> {
   const files = new Map<string, WorkflowFile>();
   const isManaged = (key: string) => [...lock.instances.values()].some(({ workflows }) => workflows.has(key));
   let memory: ReturnType<typeof yamlMemory> | undefined;
 
-  for (const [index, name] of documentNames(ctx, folder).entries()) {
+  for (const [index, name] of ownNames(ctx, folder, isManaged).entries()) {
     // Lets replies in, so that the server works on its next page meanwhile.
     if (index % 8 === 0) await new Promise(setImmediate);
     const [key, path] = [keyOf(name), join(folder, name)];

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import type { Context } from '../context.ts';
 import { parseJson } from '../documents.ts';
 import { CliError } from '../errors.ts';
@@ -8,10 +8,11 @@ import type { Ledger, Link } from '../plan/types.ts';
 import { withLock } from '../store/lock.ts';
 import { readUserFile, writeUserFile } from '../store/user-files.ts';
 import { refuseNewerFormat } from '../store/versioned.ts';
+import { shellWord } from '../text.ts';
 import type { Layout } from './layout.ts';
 import isStoredLock from './lock.schema.json?validator';
 import { refuseMergeMarkers } from './markers.ts';
-import { lockName } from './root.ts';
+import { folderAround, lockName } from './root.ts';
 
 const formatVersion = 1;
 
@@ -130,6 +131,17 @@ export async function openLock(ctx: Context, folder: string): Promise<Lock> {
       saved = text;
     },
   };
+}
+
+/** Taken by itself, a part of a pulled folder would have no conflicts, and all of it would be published. */
+export async function refusePartOfFolder(ctx: Context, folder: string): Promise<void> {
+  const around = folderAround(ctx, join(folder, lockName));
+  const prefix = `${relative(resolve(ctx.cwd, around), resolve(ctx.cwd, folder)).replaceAll(sep, '/').normalize()}/`;
+  if (prefix === '/') return;
+  const ledgers = [...(await openLock(ctx, around)).instances.values()];
+  if (!ledgers.some(({ workflows }) => [...workflows.keys()].some((key) => key.startsWith(prefix)))) return;
+  const message = `${folder} is a part of the folder that ${join(around, lockName)} belongs to.`;
+  throw new CliError('usage', message, `Name the whole folder: --dir ${shellWord(around)}.`);
 }
 
 /** What the ids in the folder's files stand for. An instance that has the thing outweighs one that lacks it. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join, posix, relative } from 'node:path';
 import type { Context } from '../context.ts';
 
 export const lockName = 'n8nctl.lock';
@@ -12,4 +12,12 @@ export function folderAround(ctx: Context, path: string): string {
     if (existsSync(join(folder, lockName))) return join(dirname(path), relative(own, folder));
     if (folder === dirname(folder)) return dirname(path);
   }
+}
+
+/** Of the folders between `folder` and these files below it, those that have a lock of their own. */
+export function innerFolders(ctx: Context, folder: string, names: readonly string[]): string[] {
+  const between = new Set(names.map((name) => posix.dirname(name)));
+  for (const inner of between) between.add(posix.dirname(inner));
+  between.delete('.');
+  return [...between].filter((inner) => existsSync(ctx.userPath(join(folder, inner, lockName), 'read')));
 }
