@@ -1,5 +1,5 @@
 import { lstatSync, readdirSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, sep } from 'node:path';
 import { CliError, fileError, systemCode } from '../../errors.ts';
 import { admit, fullBecause, skippedBecause } from '../admission.ts';
 import { stampFrom, stampOf } from '../config/place.ts';
@@ -50,9 +50,12 @@ export function scan(source: WatchSource, config: Config): Scan {
       const stamp = stats.isSymbolicLink() ? stampOf(path) : stampFrom(stats);
       stamps[path] = stamp;
       if (!stats.isDirectory()) files.push([path.slice(source.path.length), stamp]);
-      else
-        for (const name of readdirSync(path).sort())
-          if (!isIgnored(join(path, name))) visit(join(path, name));
+      else {
+        const entries = readdirSync(path)
+          .sort()
+          .map((name) => path + sep + name);
+        for (const entry of entries) if (!isIgnored(entry)) visit(entry);
+      }
     } catch (error) {
       if (systemCode(error) !== 'ENOENT') throw fileError(error, `watch ${path}`);
     }
