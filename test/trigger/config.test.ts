@@ -9,6 +9,7 @@ import { problemsOf } from '../../src/core/triggers/config/rules.ts';
 import { masksFor } from '../../src/core/triggers/config/secrets.ts';
 import { warningsOf } from '../../src/core/triggers/config/warnings.ts';
 import { scan } from '../../src/core/triggers/sources/listing.ts';
+import { mapTokens } from '../../src/core/triggers/tokens.ts';
 import { createUser } from '../support/cli.ts';
 import { createHub, hook, procedure, receiver, token } from './hub.ts';
 
@@ -57,7 +58,10 @@ test('any value in any field gives problems or none, and never a crash', () => {
 test('a masked payload is still JSON, without the secret', () => {
   const secrets = fc.constantFrom('1234567890123', 'quo"te\\slash-secret', token);
   const property = fc.property(secrets, fc.string(), (secret, text) => {
-    const masks = masksFor({ sources: new Map([['a', hook('a', sink.url, { token: secret })]]) }, {});
+    const masks = masksFor(
+      { sources: new Map([['a', hook('a', sink.url, { token: secret })]]) },
+      { env: {} },
+    );
     const masked = masks.payload(JSON.stringify({ text: `${text} ${secret}`, number: 1234567890123 }));
     expect(JSON.parse(masked)).toEqual({ text: `${text} [masked]`, number: 1234567890123 });
   });
@@ -65,8 +69,22 @@ test('a masked payload is still JSON, without the secret', () => {
 });
 
 test('a secret is masked however the JSON spells it, and the rest keeps its spelling', () => {
-  const masks = masksFor({ sources: new Map([['a', hook('a', sink.url, { token: 'abc/déf+123' })]]) }, {});
+  const masks = masksFor(
+    { sources: new Map([['a', hook('a', sink.url, { token: 'abc/déf+123' })]]) },
+    { env: {} },
+  );
   expect(masks.payload(String.raw`["abc\/d\u00e9f+123", "a\/b"]`)).toBe(String.raw`["[masked]", "a\/b"]`);
+});
+
+test('the tokens of any JSON are found, also behind millions of escapes', () => {
+  const text = fc.string({ unit: fc.constantFrom('\\', '"', '\n', '1', ' ') });
+  const property = fc.property(fc.array(fc.oneof(text, fc.integer())), (values) => {
+    const lengths = mapTokens(JSON.stringify(values), (token) => String(token.length));
+    expect(JSON.parse(lengths)).toEqual(values.map((value) => JSON.stringify(value).length));
+  });
+  fc.assert(property, { seed: 6 });
+  for (const character of ['\n', '\\'])
+    expect(mapTokens(JSON.stringify(character.repeat(4e6)), () => '0')).toBe('0');
 });
 
 test('only variables that are named like secrets are masked', () => {
@@ -74,7 +92,9 @@ test('only variables that are named like secrets are masked', () => {
   const plain = ['GIT_AUTHOR_NAME', 'KEYWORDS', 'CACHE_BYPASS', 'PASSENGER'];
   const isMasked = (name) => {
     const source = { sink: { kind: 'procedure', env: { [name]: 'some value' } } };
-    return masksFor({ sources: new Map([['a', source]]) }, {}).payload('"some value"') === '"[masked]"';
+    return (
+      masksFor({ sources: new Map([['a', source]]) }, { env: {} }).payload('"some value"') === '"[masked]"'
+    );
   };
   expect([...secret, ...plain].filter(isMasked)).toEqual(secret);
 });
@@ -196,4 +216,9 @@ test.each([
     '# Mine\nsources:\n  - id: a\n    kind: procedure\n    command: |\n      echo é\n      echo 二\n';
   expect((await load(text)).sources.get('a').sink.command).toBe('echo é\necho 二\n');
   await expect(load(`${text}    evry: 1h\n`)).rejects.toThrow('.yaml:8: ');
+});
+
+test('a file past the limit is refused unread', async () => {
+  const hub = createHub(`sources: []\n${'#'.repeat(1024 * 1024)}`);
+  await expect(loadConfig({ file: hub.path('triggers.yaml') })).rejects.toMatchObject({ code: 'too_large' });
 });

@@ -5,10 +5,9 @@ import { createHub, hook, kill, procedure, receiver, token, until } from './hub.
 test('the payload reaches a procedure as data, with every digit', async () => {
   const hub = createHub({ sources: [procedure('a', 'cat >in; printf %s "$N8NCTL_TRIGGER_PAYLOAD" >env')] });
   const payload = `{"n":12345678901234567890,"text":"'; touch ran; $(touch ran) \`touch ran\`"}`;
-  expect(await hub.json('run', 'a', '--payload', payload)).toMatchObject({
-    status: 'succeeded',
-    exitCode: 0,
-  });
+  const run = await hub.json('run', 'a', '--payload', payload);
+  expect(run).toMatchObject({ status: 'succeeded', exitCode: 0 });
+  expect((await hub.json('show', run.id)).payload.n).toBe('12345678901234567890');
   expect(['in', 'env'].map((name) => readFileSync(hub.path(name), 'utf8'))).toEqual([payload, payload]);
   expect(existsSync(hub.path('ran'))).toBe(false);
 });
@@ -132,4 +131,13 @@ test('an agent cannot run a trigger file of its own', async () => {
   const hub = createHub({ sources: [procedure('a', 'touch ran')] }, { N8NCTL_AGENT_POLICY: 'default' });
   expect((await hub.run('run', 'a')).code).toBe(4);
   expect(existsSync(hub.path('ran'))).toBe(false);
+});
+
+test("an instance's key that a procedure prints is neither shown nor recorded", async () => {
+  const key = 'stored-key-0123456789abcdef';
+  const hub = createHub({ sources: [procedure('a', 'cat "$N8NCTL_HOME/instances.json"')] });
+  await hub.user.register('prod', { url: 'https://n8n.invalid', key });
+  const { output } = await hub.json('run', 'a');
+  expect(output).toContain('n8n.invalid');
+  expect(output + readFileSync(hub.ledger, 'utf8')).not.toContain(key.slice(0, -4));
 });

@@ -1,6 +1,7 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { CliError } from '../../core/errors.ts';
+import { isSameSecret, readRequest } from '../../core/serving.ts';
 
 const largestBodyBytes = 256 * 1024;
 
@@ -9,11 +10,7 @@ const forwardingHeader =
 
 export const newToken = (): string => randomBytes(16).toString('hex');
 
-const digest = (text: string) => createHash('sha256').update(text).digest();
-export const isSameToken = (given: string, token: string): boolean =>
-  timingSafeEqual(digest(given), digest(token));
-
-export const refusal = (status: number, code: string, message: string, hint: string): CliError =>
+const refusal = (status: number, code: string, message: string, hint: string): CliError =>
   new CliError('refused', message, hint, { code, status });
 
 /** Throws unless the request came straight from this machine, and from no page but the console's own. */
@@ -38,7 +35,7 @@ export const tokenOf = ({ headers }: IncomingMessage, url: URL): string =>
   url.searchParams.get('token') ?? /^Bearer (\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
 
 export function checkToken(given: string, token: string): void {
-  if (isSameToken(given, token)) return;
+  if (isSameSecret(given, token)) return;
   const hint = 'Open the URL that n8nctl printed. Its token is new at each start.';
   throw refusal(401, 'token', 'The token is missing or wrong.', hint);
 }
@@ -48,14 +45,8 @@ export function readCappedBody(request: IncomingMessage): Promise<Buffer> {
     refusal(413, 'too_large', `The body is larger than ${largestBodyBytes / 1024} KiB.`, 'Send less.');
   return new Promise((resolve, reject) => {
     if (Number(request.headers['content-length']) > largestBodyBytes) return reject(tooLarge());
-    const chunks: Buffer[] = [];
-    let size = 0;
-    // Leaving a `for await` early would destroy the socket, and the refusal with it.
-    request.on('data', (chunk: Buffer) => {
-      size += chunk.length;
-      if (size > largestBodyBytes) reject(tooLarge());
-      else chunks.push(chunk);
-    });
-    request.on('end', () => resolve(Buffer.concat(chunks))).on('error', reject);
+    readRequest(request.on('error', reject), largestBodyBytes, (body) =>
+      body ? resolve(body) : reject(tooLarge()),
+    );
   });
 }

@@ -8,7 +8,7 @@ import { type Commands, isOffered } from './calls.ts';
 import type { Accepted, Drawing, Hub, State } from './protocol.ts';
 
 /** A request that has passed the fence. */
-export interface Visit {
+interface Visit {
   route: string;
   /** Without the token. */
   query: Record<string, string>;

@@ -4,10 +4,11 @@ import type { AddressInfo } from 'node:net';
 import type { Context } from '../../core/context.ts';
 import { CliError, type ErrorKind, messageOf, systemCode, toCliError } from '../../core/errors.ts';
 import { redact } from '../../core/secrets.ts';
+import { isSameSecret } from '../../core/serving.ts';
 import { printableJson } from '../../core/text.ts';
 import { sleep } from '../../core/time.ts';
 import { Commands } from './calls.ts';
-import { checkOrigin, checkToken, isSameToken, newToken, readCappedBody, tokenOf } from './fence.ts';
+import { checkOrigin, checkToken, newToken, readCappedBody, tokenOf } from './fence.ts';
 import { page, replyHeaders } from './page.ts';
 import { answer } from './routes.ts';
 
@@ -20,7 +21,7 @@ export interface ConsoleOptions {
   drainMs?: number;
 }
 
-export interface RunningConsole {
+interface RunningConsole {
   /** Holds the token, so it is for the user's eyes only. */
   url: string;
   /** A URL that leads to `url` once, within a minute. Other processes can read a browser's command line. */
@@ -88,7 +89,7 @@ export async function startConsole(ctx: Context, options: ConsoleOptions = {}): 
     checkOrigin(request);
     const url = new URL(`http://console/${request.url?.slice(1)}`);
     const given = tokenOf(request, url);
-    if (ticket && Date.now() < ticket.until && isSameToken(given, ticket.token)) {
+    if (ticket && Date.now() < ticket.until && isSameSecret(given, ticket.token)) {
       ticket = undefined;
       response.writeHead(303, { ...replyHeaders, location: `/?token=${token}` }).end();
       return;

@@ -9,6 +9,7 @@ import { isFailure, type Run, type Status, serialOf } from './ledger/run.ts';
 import { cursorOf, dueSlots, graceMs } from './sources/due.ts';
 import { changesBetween, scan, storedListing } from './sources/listing.ts';
 import { describeTiming, scheduleOf } from './sources/schedule.ts';
+import { mapTokens } from './tokens.ts';
 
 const iso = (moment: number | undefined) =>
   moment === undefined ? undefined : new Date(moment).toISOString();
@@ -52,12 +53,18 @@ export function findRun(ledger: LedgerReader, id: string): { run: Run; payload: 
   throw new CliError('not_found', `The ledger has no run "${id}".`, hint);
 }
 
+/** A whole number that parsing would round is shown as text. */
+const quotingLongNumbers = (json: string) =>
+  mapTokens(json, (token) =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
+  );
+
 export function runDetail(ledger: LedgerReader, id: string): RunDetail {
   const { run, payload } = findRun(ledger, id);
-  return { ...runRow(run), payload: tryParseJson(payload ?? 'null') };
+  return { ...runRow(run), payload: tryParseJson(quotingLongNumbers(payload ?? 'null')) };
 }
 
-export interface HistoryFilter {
+interface HistoryFilter {
   source?: string | undefined;
   status?: string[] | undefined;
   since?: number | undefined;

@@ -11,7 +11,7 @@ import { isAlive } from './ledger/presence.ts';
 import { isOpen, type Run } from './ledger/run.ts';
 import { perform } from './sinks/perform.ts';
 
-export interface Observer {
+interface Observer {
   /** A run that this process took to its end, found abandoned, or put back for another attempt. */
   onResult(run: Run): void;
   /** The ledger could not be written. */
@@ -42,7 +42,7 @@ export class Runner {
   constructor(ledger: Ledger, config: Config, ctx: Context, appetite: Appetite, observer: Observer) {
     this.ledger = ledger;
     this.config = config;
-    this.masks = masksFor(config, ctx.env);
+    this.masks = masksFor(config, ctx);
     this.appetite = appetite;
     this.#ctx = ctx;
     this.#observer = observer;
@@ -51,7 +51,7 @@ export class Runner {
 
   reconfigure(config: Config): void {
     this.config = config;
-    this.masks = masksFor(config, this.#ctx.env);
+    this.masks = masksFor(config, this.#ctx);
     this.ledger.keepRuns = config.keepRuns;
   }
 

@@ -6,7 +6,7 @@ import { get, Problem } from './api.ts';
 import { h, show } from './dom.ts';
 import { loading, notice, table } from './parts.ts';
 
-export type Subject = Partial<
+type Subject = Partial<
   Record<'instance' | 'execution' | 'workflow' | 'live' | 'node', string | null | undefined>
 >;
 

@@ -45,7 +45,7 @@ export function openInstanceForm(
     placeholder: 'https://n8n.example.com',
     oninput: followUrl,
   });
-  const webhookUrl = input('webhookUrl', { placeholder: 'Only where it differs' });
+  const webhookUrl = input('webhookUrl', { placeholder: 'Only if webhooks have another address' });
   let wasSameUrl: boolean | undefined;
 
   /** What belongs to the old server must not follow a new URL, or runs would go on reaching that server. */
@@ -70,7 +70,10 @@ export function openInstanceForm(
     const fields = { alias: stored?.alias, ...Object.fromEntries(new FormData(form)) };
     const answer = await call(stored ? 'instances update' : 'instances add', fields);
     form.ariaBusy = null;
-    if (answer instanceof Problem) return show(problems, notice(inFormWords(answer)));
+    if (answer instanceof Problem) {
+      show(problems, notice(inFormWords(answer)));
+      return form.scrollIntoView({ block: 'end' });
+    }
     close();
     onSaved(answer.result.alias);
   }

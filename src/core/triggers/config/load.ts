@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { parseDocument } from '../../documents.ts';
@@ -27,8 +27,15 @@ type WrittenConfig = Partial<Omit<Config, 'sources'>> & {
 
 const editorFiles = ['*.swp', '*.swx', '*~', '.#*', '#*#', '.DS_Store', '*.part', '*.crdownload'];
 
+const largestBytes = 1024 * 1024;
+
 function readText(file: string): string {
   try {
+    const stats = statSync(file);
+    if (stats.size > largestBytes || stats.isCharacterDevice()) {
+      const hint = 'Check that it is the right file, and move long commands into scripts.';
+      throw new CliError('usage', `${file} is not a file of at most 1 MiB.`, hint, { code: 'too_large' });
+    }
     return decodeText(readFileSync(file), file).replace(/\r\n?/g, '\n');
   } catch (error) {
     if (systemCode(error) !== 'ENOENT') throw fileError(error, `read ${file}`);

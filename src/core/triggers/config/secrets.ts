@@ -1,12 +1,16 @@
+import type { Context } from '../../context.ts';
+import { registryFile } from '../../folders.ts';
+import { rememberStoredKeys } from '../../instances/registry.ts';
 import { redact } from '../../secrets.ts';
 import type { Env } from '../../surroundings.ts';
+import { mapTokens } from '../tokens.ts';
+import { stampOf } from './place.ts';
 import { type Config, type Source, sinksOf, type WebhookSource } from './types.ts';
 
 const mask = '[masked]';
 /** A value with such a name is hidden from sinks too, so GIT_AUTHOR_NAME, KEYWORDS and BYPASS must not match. */
 const secretName =
   /auth(?!or(?!i[sz]))|token|keys?(?![a-z])|secret|(?<!by)pass(?![a-z])|passw|passphrase|cookie|signature/i;
-const jsonString = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /** The token or signing secret of a webhook. Undefined where its variable is unset or blank. */
 export const hookSecret = (source: WebhookSource, env: Env): string | undefined =>
@@ -40,7 +44,7 @@ export interface Masks {
   payload(json: string): string;
 }
 
-export function masksFor(config: Config, env: Env): Masks {
+export function masksFor(config: Config, { env, folders }: Pick<Context, 'env' | 'folders'>): Masks {
   const secrets = [...config.sources.values()]
     .flatMap((source) => secretsOf(source, env))
     .concat(env.N8N_API_KEY)
@@ -54,17 +58,26 @@ export function masksFor(config: Config, env: Env): Masks {
     hidden.reduce((rest, secret) => rest.replaceAll(secret, mask), text);
 
   function hideInLiteral(literal: string): string {
+    if (!literal.startsWith('"')) return literal;
     const text = JSON.parse(literal);
     const hidden = hide(text, inJson);
     return hidden === text ? literal : JSON.stringify(hidden);
   }
 
+  let registryStamp = '';
+
   return {
-    text: (text) => redact(hide(text, inText)),
+    text(text) {
+      // A program may print the key of any instance, also of one that was added a moment ago.
+      const stamp = stampOf(registryFile(folders));
+      if (stamp !== registryStamp) rememberStoredKeys(folders);
+      registryStamp = stamp;
+      return redact(hide(text, inText));
+    },
     payload: (json) =>
       // JSON has many spellings of one text: PHP writes "/" as "\/", and Python "é" as "\u00e9".
       inJson.some((secret) => json.includes(secret) || json.includes('\\'))
-        ? json.replace(jsonString, hideInLiteral)
+        ? mapTokens(json, hideInLiteral)
         : json,
   };
 }

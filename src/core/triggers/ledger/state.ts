@@ -5,7 +5,7 @@ import { type FinalStatus, isDelivery, isFailure, isOpen, type Run, serialOf } f
 
 export const ledgerVersion = 1;
 
-export interface SourceFacts {
+interface SourceFacts {
   paused: boolean;
   /** Every slot of this schedule up to `at` has been dealt with. */
   cursor: { timing: string; at: number } | null;
@@ -30,7 +30,7 @@ export interface Kept {
   bytes: number;
 }
 
-export interface SourceState {
+interface SourceState {
   facts: SourceFacts;
   backlog: Backlog;
   /** How many of its runs are queued in `State.open`. */

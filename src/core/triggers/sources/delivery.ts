@@ -1,35 +1,29 @@
-import { createHmac, hash, timingSafeEqual } from 'node:crypto';
+import { createHmac, hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isObject } from '../../json.ts';
+import { isSameSecret } from '../../serving.ts';
 import type { WebhookSource } from '../config/types.ts';
 import { hashBytes, type Key } from '../ledger/keys.ts';
 
 const deliveryHeaders = ['x-github-delivery', 'x-gitlab-event-uuid', 'x-delivery-id', 'idempotency-key'];
-
-/** Text of another length is compared all the same, so the time taken tells nothing of the secret. */
-function isSame(given: string, wanted: string): boolean {
-  const [sent, secret] = [Buffer.from(given), Buffer.from(wanted)];
-  const isAsLong = sent.length === secret.length;
-  return timingSafeEqual(isAsLong ? sent : secret, secret) && isAsLong;
-}
 
 export const isSigned = (source: WebhookSource): boolean => Boolean(source.secret ?? source.secretEnv);
 
 export function hasToken(headers: IncomingHttpHeaders, query: string, token: string): boolean {
   // Node reads a header as Latin-1, while curl sends it as it was typed, in UTF-8.
   const isInHeader = (text = '') =>
-    isSame(text, token) || isSame(Buffer.from(text, 'latin1').toString(), token);
+    isSameSecret(text, token) || isSameSecret(Buffer.from(text, 'latin1').toString(), token);
   const sent = headers['x-trigger-token']?.toString();
   if (sent !== undefined) return isInHeader(sent);
   // A base64 token is often pasted with its "+", which a query would read as a space.
   const inQuery = [query, query.replaceAll('+', '%2B')].map((text) => new URLSearchParams(text).get('token'));
   const bearer = /^Bearer (.+)/i.exec(headers.authorization ?? '')?.[1];
-  return isInHeader(bearer) || inQuery.some((candidate) => candidate && isSame(candidate, token));
+  return isInHeader(bearer) || inQuery.some((candidate) => candidate && isSameSecret(candidate, token));
 }
 
 export function hasSignature(headers: IncomingHttpHeaders, body: Buffer, secret: string): boolean {
   const wanted = `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`;
-  return isSame(String(headers['x-hub-signature-256']).toLowerCase(), wanted);
+  return isSameSecret(String(headers['x-hub-signature-256']).toLowerCase(), wanted);
 }
 
 /** The sender's name for this delivery. A header comes first, since a body's `id` may only name its subject. */

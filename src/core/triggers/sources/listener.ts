@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { deepestNesting } from '../../documents.ts';
 import { CliError, messageOf, systemCode } from '../../errors.ts';
 import { nestsDeeperThan, tryParseJson } from '../../json.ts';
+import { readRequest } from '../../serving.ts';
 import type { Env } from '../../surroundings.ts';
 import { hookSecret } from '../config/secrets.ts';
 import type { WebhookSource } from '../config/types.ts';
@@ -59,21 +60,6 @@ function refuse(response: ServerResponse, status: keyof typeof refusals): void {
   answer(response, status, { error: { code, message } }, headers);
 }
 
-/** The rest of a body that is too large is read and dropped, so that the sender gets to see the answer. */
-function readBody(request: IncomingMessage, limit: number, done: (body: Buffer | undefined) => void): void {
-  let chunks: Buffer[] | undefined = [];
-  let size = 0;
-  request.on('data', (chunk: Buffer) => {
-    size += chunk.length;
-    if (size <= limit) chunks?.push(chunk);
-    else if (chunks) {
-      chunks = undefined;
-      done(undefined);
-    }
-  });
-  request.on('end', () => chunks && done(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks, size)));
-}
-
 function accept(source: WebhookSource, body: Buffer, response: ServerResponse, { runner }: Hub): void {
   // Trimming also drops a byte order mark.
   const text = body.toString().trim() || '{}';
@@ -106,7 +92,7 @@ function route(request: IncomingMessage, response: ServerResponse, hub: Hub): un
   if (method !== 'POST') return refuse(response, 405);
   const secret = hookSecret(source, hub.env);
   if (!secret || !(isSigned(source) || hasToken(headers, query, secret))) return refuse(response, 401);
-  return readBody(request, source.maxBodyBytes, (body) => {
+  return readRequest(request, source.maxBodyBytes, (body) => {
     if (!body) refuse(response, 413);
     else if (isSigned(source) && !hasSignature(headers, body, secret)) refuse(response, 401);
     else accept(source, body, response, hub);

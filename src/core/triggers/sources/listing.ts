@@ -14,7 +14,7 @@ import type { Run } from '../ledger/run.ts';
 const mostFiles = 50_000;
 const mostChanges = 1000;
 
-export interface Scan {
+interface Scan {
   /** JSON of a `Listing`. */
   text: string;
   /** The stamp of every file and folder that was looked at. */

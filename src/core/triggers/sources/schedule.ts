@@ -52,7 +52,9 @@ export function describeTiming({ cron, every, timezone }: Timing): string {
   return every ? `every ${every}` : '';
 }
 
-export function nextSlots(schedule: Schedule, from: number, most: number, to = Infinity): number[] {
+const lastMoment = Date.UTC(9999, 11, 31);
+
+export function nextSlots(schedule: Schedule, from: number, most: number, to = lastMoment): number[] {
   const slots: number[] = [];
   while (slots.length < most) {
     const slot = schedule.after(slots.at(-1) ?? from);
