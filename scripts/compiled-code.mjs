@@ -5,7 +5,7 @@ import { codeFolder, codeIndex, compile } from '../bin/chunks.cjs';
 
 /** Saved code is about three times the size of its source. These are mostly data, start rarely, or run long. */
 const notWorthSaving = [
-  /node_modules[\\/](jq-wasm|@clack|@dagrejs|@decimalturn|chokidar|csv-parse|diff|jsonc-parser)[\\/]/,
+  /node_modules[\\/](jq-wasm|@clack|@decimalturn|chokidar|csv-parse|diff|jsonc-parser)[\\/]/,
   /src[\\/](commands|core)[\\/](console|sandbox|data-tables)[\\/](?!spec)/,
   /env-http-proxy-agent/,
 ];
