@@ -46,4 +46,17 @@ export async function run() {
   );
   target('unrelated line, times node -e 0', unrelated / floor, { atMost: 0.4 });
   target('n8nctl line, times node -e 0', Math.max(read, denied) / floor, { atMost: 2.5 });
+
+  const commands = [
+    ...['claude-code', 'codex', 'opencode'].map((host) => `agent guard --host ${host} --merge`),
+    'agent check --host claude-code',
+    'agent skill',
+    'mcp install --host claude-code',
+    'mcp tools',
+    'alias set flows workflows',
+    'alias list',
+    'completion bash',
+  ];
+  const contenders = commands.map((name) => ({ name, argv: [...n8nctl, ...name.split(' ')], cwd, env }));
+  await compare('Setting up, where the files are current', [bareNode, ...contenders], { runs: 11 });
 }

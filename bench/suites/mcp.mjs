@@ -57,7 +57,7 @@ async function connect({ argv, env, cwd }) {
 }
 
 /** From spawn to the first result. The process is stopped outside the timed part. */
-async function coldStart(title, servers, calls) {
+async function coldStart(servers, [title, ...calls]) {
   let last;
   const before = async () => {
     await last?.close();
@@ -68,27 +68,142 @@ async function coldStart(title, servers, calls) {
     before,
     async run() {
       last = await connect(server);
-      await last.call(calls[index]);
+      await last.call(calls[index]());
     },
   }));
-  const [ours, theirs] = await compare(title, [...contenders, { ...bareNode, before }], { runs: 11 });
+  const [ours, theirs] = await compare(
+    `Spawn to first result: ${title}`,
+    [...contenders, { ...bareNode, before }],
+    { runs: 11 },
+  );
   target('times as fast as n8n-mcp', theirs / ours, { atLeast: 4 });
 }
 
-async function warmCall(title, connections, calls, floor) {
-  const contenders = connections.map(({ name, call }, index) => ({ name, run: () => call(calls[index]) }));
-  await compare(title, [...contenders, { name: 'the same request, by fetch', run: floor }], { runs: 11 });
+function workflowOf(name, size) {
+  const hook = {
+    type: 'n8n-nodes-base.webhook',
+    typeVersion: 2,
+    webhookId: name,
+    parameters: { httpMethod: 'POST', path: name, responseMode: 'lastNode', options: {} },
+  };
+  const assignments = [
+    { id: 'a', name: 'text', value: 'Some words for a field. '.repeat(8), type: 'string' },
+  ];
+  const step = {
+    type: 'n8n-nodes-base.set',
+    typeVersion: 3.4,
+    parameters: { assignments: { assignments }, options: {} },
+  };
+  const nodes = Array.from({ length: size }, (_, index) => ({
+    id: `node-${index}`,
+    name: `Step ${index}`,
+    position: [index * 200, 0],
+    ...(index === 0 ? hook : step),
+  }));
+  const links = nodes
+    .slice(1)
+    .map(({ name: node }, index) => [`Step ${index}`, { main: [[{ node, type: 'main', index: 0 }]] }]);
+  return { name, nodes, connections: Object.fromEntries(links), settings: { executionOrder: 'v1' } };
 }
 
-function workflowOf(name, size) {
-  const nodes = Array.from({ length: size }, (_, index) => ({
-    name: `Step ${index}`,
-    type: 'n8n-nodes-base.code',
-    typeVersion: 2,
-    position: [index * 200, 0],
-    parameters: { jsCode: 'return $input.all(); // passes every item on\n'.repeat(8) },
-  }));
-  return { name, nodes, connections: {}, settings: {} };
+// A case is its title, our call, n8n-mcp's call and, where n8n is asked, the bare requests that the job needs.
+// Each call is a function, so that a write can differ from the last.
+
+const listCase = (n8n, amount) => [
+  `list ${amount} workflows`,
+  () => ['n8n_workflows_list', {}],
+  () => ['n8n_list_workflows', {}],
+  () => n8n.api('GET', '/workflows?limit=250&excludePinnedData=true'),
+];
+
+const searchCase = (query) => [
+  `search nodes for "${query}"`,
+  () => ['n8n_nodes_search', { query }],
+  () => ['search_nodes', { query }],
+];
+
+const showCase = (type) => [
+  `show the node ${type}`,
+  () => ['n8n_nodes_show', { type }],
+  () => ['get_node', { nodeType: `nodes-base.${type}` }],
+];
+
+async function workflowCases(n8n, size) {
+  let serial = 0;
+  const fresh = () => workflowOf(`flow-${size}-${++serial}`, size);
+  const [draft, live] = [
+    await n8n.api('POST', '/workflows', fresh()),
+    await n8n.api('POST', '/workflows', fresh()),
+  ];
+  await n8n.api('POST', `/workflows/${live.id}/activate`);
+  const { id } = draft;
+  const node = 'Step 1';
+  const get = () => n8n.api('GET', `/workflows/${id}`);
+  async function edit() {
+    const { name, nodes, connections } = await get();
+    nodes[1].notes = `${++serial}`;
+    await n8n.api('PUT', `/workflows/${id}`, { name, nodes, connections, settings: {} });
+  }
+  const cases = {
+    get: [() => ['n8n_workflows_get', { workflow: id }], () => ['n8n_get_workflow', { id }], get],
+    validate: [
+      () => ['n8n_workflows_validate', { data: fresh() }],
+      () => ['validate_workflow', { workflow: fresh() }],
+    ],
+    create: [
+      () => ['n8n_workflows_create', { data: fresh() }],
+      () => ['n8n_create_workflow', fresh()],
+      () => n8n.api('POST', '/workflows', fresh()),
+    ],
+    edit: [
+      () => [
+        'n8n_workflows_edit',
+        { workflow: id, data: [{ op: 'setProperty', node, path: 'notes', value: `${++serial}` }] },
+      ],
+      () => [
+        'n8n_update_partial_workflow',
+        { id, operations: [{ type: 'updateNode', nodeName: node, updates: { notes: `${++serial}` } }] },
+      ],
+      edit,
+    ],
+    // n8n-mcp and the floor give only the webhook's reply; n8nctl also finds and reports the execution.
+    run: [
+      () => ['n8n_workflows_run', { workflow: live.id, data: {} }],
+      () => ['n8n_test_workflow', { workflowId: live.id, data: {} }],
+      async () => (await fetch(`${n8n.url}/webhook/${live.name}`, { method: 'POST' })).text(),
+    ],
+  };
+  return Object.entries(cases).map(([verb, calls]) => [`${verb} a workflow of ${size} nodes`, ...calls]);
+}
+
+async function warmCall(connections, [title, ours, theirs, floor]) {
+  const calls = [ours, theirs];
+  const contenders = connections.map(({ name, call }, index) => ({ name, run: () => call(calls[index]()) }));
+  if (floor) contenders.push({ name: 'bare requests, by fetch', run: floor });
+  await compare(`Running server: ${title}`, contenders, { runs: 9 });
+}
+
+const listOnce = `
+  const { N8N_URL, N8N_API_KEY } = process.env;
+  require('node:http').get(N8N_URL + '/api/v1/workflows?limit=250&excludePinnedData=true',
+    { headers: { 'x-n8n-api-key': N8N_API_KEY } }, (reply) => reply.resume());
+`;
+
+async function completion(env, amount) {
+  const tab = (line) => ({ name: `${line}<Tab>`, argv: [...n8nctl, '__complete', '--line', line], env });
+  const floor = {
+    name: 'a bare Node process that fetches the list',
+    argv: [process.execPath, '-e', listOnce],
+    env,
+  };
+  const contenders = [
+    bareNode,
+    tab('n8nctl workflows '),
+    tab('n8nctl workflows list --'),
+    floor,
+    tab('n8nctl workflows get '),
+  ];
+  await compare(`Tab completion, with ${amount} workflows`, contenders, { runs: 11 });
 }
 
 export async function run() {
@@ -111,19 +226,13 @@ export async function run() {
   const servers = [ours, theirs];
   const addWorkflows = async (from, to) => {
     for (let index = from; index < to; index++)
-      await n8n.api('POST', '/workflows', workflowOf(`Flow ${index}`, 5));
+      await n8n.api('POST', '/workflows', workflowOf(`flow-${index}`, 5));
   };
-  const list = [
-    ['n8n_workflows_list', {}],
-    ['n8n_list_workflows', {}],
-  ];
 
   await addWorkflows(0, 10);
-  await coldStart('Spawn to first result: list 10 workflows', servers, list);
-  await coldStart('Spawn to first result: search nodes', servers, [
-    ['n8n_nodes_search', { query: 'slack' }],
-    ['search_nodes', { query: 'slack' }],
-  ]);
+  await coldStart(servers, listCase(n8n, 10));
+  await coldStart(servers, searchCase('slack'));
+  await completion(ours.env, 10);
 
   const connections = [];
   for (const server of servers) connections.push({ name: server.name, ...(await connect(server)) });
@@ -133,25 +242,16 @@ export async function run() {
   );
   target('tools/list in bytes', connections[0].toolListBytes, { atMost: 16_000 });
 
-  const listAll = () => n8n.api('GET', '/workflows?limit=250&excludePinnedData=true');
-  await warmCall('Running server: list 10 workflows', connections, list, listAll);
+  await warmCall(connections, listCase(n8n, 10));
   await addWorkflows(10, 100);
-  await warmCall('Running server: list 100 workflows', connections, list, listAll);
+  await completion(ours.env, 100);
+  const cases = [
+    listCase(n8n, 100),
+    ...['slack', 'send a message to a chat channel'].map(searchCase),
+    ...['wait', 'slack'].map(showCase),
+  ];
+  for (const each of cases) await warmCall(connections, each);
   for (const size of [20, 200]) {
-    const { id } = await n8n.api('POST', '/workflows', workflowOf(`${size} nodes`, size));
-    const get = [
-      ['n8n_workflows_get', { workflow: id }],
-      ['n8n_get_workflow', { id }],
-    ];
-    await warmCall(`Running server: get a workflow of ${size} nodes`, connections, get, () =>
-      n8n.api('GET', `/workflows/${id}`),
-    );
+    for (const each of await workflowCases(n8n, size)) await warmCall(connections, each);
   }
-
-  const tab = (line) => ({
-    name: `${line}<Tab>`,
-    argv: [...n8nctl, '__complete', '--line', line],
-    env: ours.env,
-  });
-  await compare('Tab completion', [bareNode, tab('n8nctl workflows '), tab('n8nctl workflows get ')]);
 }
