@@ -64,6 +64,10 @@ const withEveryFlag = (spec: Spec, input: RawInput): RawInput =>
     Object.entries(spec.input).map(([key, field]) => [key, (field.positional && input[key]) || unknown]),
   );
 
+/** Whether no argument can make this command more than a read. */
+export const alwaysReads = ({ effect, peopleOnly, input }: Spec): boolean =>
+  effect === 'read' && !peopleOnly && !Object.values(input).some((field) => field.raises || field.peopleOnly);
+
 function judgeCommand(spec: Spec, reading: Reading, args: string[], policy: AgentPolicy): Verdict {
   const dryRun = reading.globals.dryRun === true;
   const stated = judge({ spec, input: namedInput(spec, reading), dryRun }, policy);

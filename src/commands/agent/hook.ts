@@ -6,7 +6,7 @@ import type { Env } from '../../core/surroundings.ts';
 import type { Guard } from '../../guard/classify.ts';
 import { hookAnswer, largestPayloadBytes } from '../../guard/hook.ts';
 import type { HostName } from '../../guard/hosts/names.ts';
-import type { Reading } from '../../guard/invocation.ts';
+import { alwaysReads, type Reading } from '../../guard/invocation.ts';
 import { agentPolicyOf } from '../../guard/policy.ts';
 import { reach, withHelpFlag } from '../kit/locate.ts';
 import { parseArguments } from '../kit/parser.ts';
@@ -19,6 +19,9 @@ interface HookInput {
 
 function readArguments(args: readonly string[], tree: CommandTree): Reading {
   const { noun, spec, head, rest } = reach(withHelpFlag(args), tree);
+  // Parsing is most of the work on a long script, and cannot change the verdict on these.
+  if (spec && alwaysReads(spec))
+    return { spec, head, globals: {}, input: {}, unknownFlags: [], extraWords: [] };
   try {
     return { noun, spec, head, ...parseArguments(spec, rest) };
   } catch {

@@ -15,6 +15,8 @@ export const hookScriptName = 'n8nctl-guard.sh';
  */
 export function relevance({ nouns }: CommandTree): string {
   const quoting = String.raw`[\\"'$nN]*`;
+  // A match starts at the last of these before the noun, which keeps the search linear.
+  const marks = '$`*?)';
   const spellings = nouns.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
   return [
     ['8', '[cC]', '[tT]', '[lL]'].join(quoting),
@@ -22,7 +24,7 @@ export function relevance({ nouns }: CommandTree): string {
     // Escapes that could spell the name.
     String.raw`[$]'[^']*\\\\[0-9xuU]|\\u00[3-7]`,
     // A program that a variable, a substitution or a glob names, then any flags, then a noun.
-    `[$\`*?)][^ $\`*?)]* +(-[^ ]+ +([^ -][^ ]* +)?)*(api|${spellings.join('|')}) `,
+    `[${marks}][^ ${marks}]* +(-[^ ${marks}]+ +([^ ${marks}-][^ ${marks}]* +)?)*(api|${spellings.join('|')}) `,
     String.raw`\.claude|\.codex|opencode|instances\.json|triggers\.yaml`,
   ].join('|');
 }
