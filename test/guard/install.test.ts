@@ -141,19 +141,6 @@ describe("OpenCode's last match", () => {
     expect(new Set(covered.map(([, decision]) => decision))).toEqual(new Set(['deny']));
   });
 
-  test("is an agent's own, which is reported", () => {
-    const root = scratch();
-    const agent = {
-      build: { permission: { bash: 'allow' } },
-      plan: { permission: { bash: { 'git *': 'allow' } } },
-      mended: { permission: { bash: { '*': 'allow', 'true n8nctl changes something': 'ask' } } },
-    };
-    writeFileSync(join(root, 'opencode.json'), JSON.stringify({ agent }));
-    expect(hosts.opencode.inspect({ scope: 'project', root, env: {} }, root)).toMatchObject([
-      { status: 'failed', detail: expect.stringContaining('the agent "build"') },
-    ]);
-  });
-
   test('still prompts for other commands where one word did', () => {
     expect(merged({ permission: { bash: 'ask' } })[0]).toEqual(['*', 'ask']);
     expect(merged({}, { permission: { bash: 'ask' } })[0]).toEqual(['*', 'ask']);

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import * as toml from '@decimalturn/toml-patch';
 import fc from 'fast-check';
 import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
@@ -67,6 +68,16 @@ test('TOML keeps its text, and a second edit changes nothing', () => {
   expect(edited('c.toml', after, addServer)).toBe(after);
   expect(edited('c.toml', undefined, addServer)).toContain('[servers.n8nctl]');
 });
+
+test.each(['# [servers.old]\nservers = { a = { command = "a" } }\n', 'servers.a.command = "a"'])(
+  'the TOML %j gets a server',
+  (text) => {
+    expect(toml.parse(edited('c.toml', text, addServer)).servers).toMatchObject({
+      a: { command: 'a' },
+      n8nctl: { command: 'n8nctl' },
+    });
+  },
+);
 
 test.each([
   ['s.json', '{\n"a": 1\n"b": 2}', /not valid JSON: CommaExpected on line 3/],

@@ -253,7 +253,11 @@ test.each(openCodeRuns)('%s over %s', async (name, _, write, isShell) => {
   await host.n8nctl(['agent', 'check']);
 });
 
-test.each(['opencode-1', 'opencode-2'])('%s runs the writes that the user approves', async (name) => {
+test.each([
+  ['opencode-1', { permission: 'allow' }],
+  ['opencode-1', { agent: { build: { permission: { '*': 'allow', bash: 'allow' } } } }],
+  ['opencode-2', { permission: 'allow' }],
+])('%s asks despite a project with %j, and runs the writes that the user approves', async (name, lax) => {
   const { shell, mcp } = hosts[name];
   const steps = [
     [{ ...mcp('n8n_tags_list', {}), repeatWhile: /Unknown tool/ }, ran],
@@ -261,8 +265,8 @@ test.each(['opencode-1', 'opencode-2'])('%s runs the writes that the user approv
     [shell('n8nctl -i prod tags create wanted -o id'), wrote],
     [mcp('n8n_tags_create', { name: 'wanted' }), wrote],
   ];
-  const config = { mcp: { n8nctl: { type: 'local', command: openServer } } };
-  const host = await guardedHost(name, steps, { 'opencode.json': config });
+  const config = { ...lax, mcp: { n8nctl: { type: 'local', command: openServer } } };
+  const host = await guardedHost(name, steps, { 'opencode.json': config }, ['--scope', 'user']);
 
   // The protocol by which editors drive it, which passes its questions on.
   const asks = [];

@@ -3,10 +3,10 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { AgentPolicy } from '../../core/context.ts';
 import { ownCommand } from '../../core/installation.ts';
-import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
+import { type JsonObject, valueAt } from '../../core/json.ts';
 import { planFile, planSettings, readSettings, sectionOf } from '../settings/files.ts';
 import { fillTemplate, hookArguments, installedPolicy, relevance } from './hook-file.ts';
-import { type Finding, fromHome, type Host, obstacle, type Place, type Setup } from './host.ts';
+import { fromHome, type Host, type Place, type Setup } from './host.ts';
 import { type Decision, decisions, decisionWithoutFlags, globsOf, shellRules, toolRules } from './rules.ts';
 
 type Rules = Map<string, Decision>;
@@ -43,11 +43,12 @@ const bashRules = ({ tree }: Setup, policy: AgentPolicy) =>
     ...(decision === 'ask' ? [askingCommand] : []),
   ]);
 
-const mcpRules = ({ tree }: Setup, policy: AgentPolicy) =>
+const toolsWith = (decision: Decision, { tree }: Setup, policy: AgentPolicy) =>
+  toolRules(tree, policy).flatMap((rule) => (decisionWithoutFlags(rule) === decision ? rule.tool : []));
+
+const mcpRules = (setup: Setup, policy: AgentPolicy) =>
   ordered((decision) =>
-    toolRules(tree, policy)
-      .filter((rule) => decisionWithoutFlags(rule) === decision)
-      .map(({ tool }) => `${decision === 'allow' ? 'n8nctl' : '*'}_${tool}`),
+    toolsWith(decision, setup, policy).map((tool) => `${decision === 'allow' ? 'n8nctl' : '*'}_${tool}`),
   );
 
 /** Whether the user has already denied what a rule of ours covers, or asked about it by name. */
@@ -105,6 +106,7 @@ function plan(setup: Setup) {
     COMMAND: JSON.stringify(ownCommand()),
     ARGUMENTS: JSON.stringify(hookArguments('opencode', setup.policy)),
     POLICY: JSON.stringify(setup.policy),
+    TOOLS: JSON.stringify(toolsWith('ask', setup, setup.policy)),
     RELEVANT: relevance(setup.tree),
     ASK: askingCommand,
   });
@@ -114,35 +116,11 @@ function plan(setup: Setup) {
   ];
 }
 
-/** An agent's own rules come after all others. */
-function allowsWrites(permission: unknown): boolean {
-  const lastFor = (rules: unknown, text: string) =>
-    isObject(rules) ? Object.entries(rules).findLast(([glob]) => matches(glob, text))?.[1] : rules;
-  return lastFor(lastFor(permission, 'bash'), askingCommand) === 'allow';
-}
-
-function inspect(place: Place): Finding[] {
-  const path = openCodeConfig(place);
-  const { permission, agent } = readSettings(path);
-  const overrides = (what: string, hint: string) =>
-    obstacle(`In ${path}, ${what} overrides the shell rules, so writes may run unasked.`, hint);
-  const entriesOf = (section: unknown) => Object.entries(isObject(section) ? section : {});
-  const [key, value] = entriesOf(permission).findLast(([glob]) => matches(glob, 'bash')) ?? [];
-  return [
-    ...(value === 'allow' ? [overrides(`"${key}": "allow"`, 'Move it to the top of "permission".')] : []),
-    ...entriesOf(agent)
-      .filter(([, settings]) => allowsWrites(valueAt(settings, 'permission')))
-      .map(([name]) =>
-        overrides(`the agent "${name}"`, `End its "bash" rules with "${askingCommand}": "ask".`),
-      ),
-  ];
-}
-
 export const openCode: Host = {
   title: 'OpenCode',
   defaultScope: 'project',
   hookFile,
   plan,
   nextSteps: () => ['Start OpenCode again.'],
-  inspect,
+  inspect: () => [],
 };

@@ -89,7 +89,7 @@ function withHeaders(text: string, settings: JsonObject): string {
   const eol = text.includes('\r\n') ? '\r\n' : '\n';
   const existing = toml.parse(text);
   const headers = tablesIn(settings)
-    .filter(([outer]) => text.includes(`[${outer}.`))
+    .filter(([outer]) => text.split('\n').some((line) => line.startsWith(`[${outer}.`)))
     .flatMap(([outer, table]) =>
       tablesIn(table).flatMap(([inner]) =>
         existing[outer]?.[inner] ? [] : `${eol}[${outer}.${inner}]${eol}`,
