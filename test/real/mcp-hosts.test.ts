@@ -30,7 +30,8 @@ test.each([
     expect(host.model.results[0], stderr).toContain('from-n8n');
     const seen = JSON.stringify(host.model.requests);
     expect(seen).toContain('Confirm with the user before you publish');
-    expect(seen).toContain('run and debug n8n workflows with the n8nctl command');
+    // Codex lists a skill by its file, and the others by its description.
+    expect(seen).toContain(name === 'codex' ? 'n8nctl/SKILL.md' : 'run and debug n8n workflows');
     expect(seen).not.toContain(stub.key);
   },
 );
