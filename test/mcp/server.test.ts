@@ -1,4 +1,4 @@
-import { readdirSync, symlinkSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
@@ -106,12 +106,12 @@ test('policies bind, and a dry run sends nothing', async () => {
   expect(started).toMatchObject({ code: 4, stdout: '' });
 });
 
-test('a read-only server rewrites no file', async () => {
-  const user = createUser();
-  user.write('flows/a.json', flow('a'));
-  const { ok } = await connect(user, ['--toolsets', 'gitops', '--read-only']);
-  await ok('n8n_workflows_convert', { path: 'flows', to: 'yaml' });
-  expect(readdirSync(join(user.cwd, 'flows'))).toEqual(['a.json']);
+test('a read-only server offers nothing that rewrites a file', async () => {
+  const { client, error } = await connect(createUser(), ['--toolsets', 'all', '--read-only']);
+  await expect(client.callTool({ name: 'n8n_workflows_convert' })).rejects.toThrow('without --read-only');
+  expect((await error('n8n_workflows_fix', { paths: ['a.json'], write: true })).message).toContain(
+    'Unknown argument',
+  );
 });
 
 test('masks a key that n8n sends back, and reads on through a long list without asking again', async () => {

@@ -56,7 +56,7 @@ export const commands = [
         type: 'string',
         positional: true,
         required: true,
-        path: 'read',
+        path: 'write',
         help: 'A workflow file, or a folder of them',
       },
       to: { type: 'string', choices: formats, alias: 'format', help: 'The new format' },

@@ -12,7 +12,7 @@ import { readInput } from '../kit/input.ts';
 import { compactRows, withoutRepeats } from './compact.ts';
 import { fitted, resultBytes } from './parts.ts';
 import { replyText } from './shorten.ts';
-import { callFields, type OfferedTool, onlyReads, takesColumns } from './tools.ts';
+import { callFields, type OfferedTool, takesColumns } from './tools.ts';
 import { forAgents, withheldFlags } from './wording.ts';
 
 const notesBytes = 2000;
@@ -71,8 +71,7 @@ async function run(tool: OfferedTool, args: RawInput, session: Session) {
   const { instance, dryRun, ...input }: Record<string, unknown> = args;
   const options = {
     instance: checked.instance ?? (input.allInstances ? undefined : session.options.instance),
-    // A command that rewrites the files it reads, as `convert` does, must not once it is offered as a read.
-    dryRun: session.options.dryRun || checked.dryRun || (tool.spec.local && onlyReads(tool)),
+    dryRun: session.options.dryRun || checked.dryRun,
     yes: tool.effect === 'destructive',
     timeoutMs: session.options.timeoutMs,
   };

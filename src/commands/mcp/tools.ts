@@ -91,7 +91,7 @@ function offerTool(spec: Spec, limits: Limits): OfferedTool | undefined {
 export const takesColumns = ({ path }: Spec): boolean => path[1] === 'list';
 
 /** MCP's sense of it, which local files count towards. */
-export const onlyReads = ({ effect, fields }: OfferedTool): boolean =>
+const onlyReads = ({ effect, fields }: OfferedTool): boolean =>
   effect === 'read' && !Object.entries(fields).some(([key, field]) => fileAccessOf(key, field) === 'write');
 
 const toolsetsOf = (offer: Offer) => ['core', ...(offer.toolsets ?? [])];
