@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cleanEnv, compare, n8nctl, peakMemoryMb, peer, sandbox, scratch, target } from '../harness.mjs';
+import { bareRequests, official } from '../cases.mjs';
+import { cleanEnv, compare, n8nctl, peakMemoryMb, sandbox, scratch, target } from '../harness.mjs';
 
 const columns = [
   { name: 'customer', type: 'string' },
@@ -24,35 +25,25 @@ const csvOf = (rows) =>
     ...rows.map(({ customer, note, total, paid, due }) => [customer, `"${note}"`, total, paid, due].join()),
   ].join('\n');
 
-// The floors: node:http on one connection, with nothing checked and nothing printed.
-const request = `
-const http = require('node:http');
-const agent = new http.Agent({ keepAlive: true });
+// The floor of an import: node:http on one connection, with nothing checked and nothing printed.
+const bareImport = `
 const headers = { 'x-n8n-api-key': process.env.N8N_API_KEY, 'content-type': 'application/json' };
 const url = process.env.N8N_URL + '/api/v1/data-tables/' + process.argv[1] + '/rows';
-const request = (method, query, body) => new Promise((resolve, reject) =>
-  http.request(url + query, { method, headers, agent }, async (response) => {
+const post = (body) => new Promise((resolve, reject) =>
+  require('node:http').request(url, { method: 'POST', headers }, async (response) => {
     const text = Buffer.concat(await response.toArray()).toString();
-    response.statusCode === 200 ? resolve(JSON.parse(text)) : reject(new Error(text));
-  }).end(body));`;
-const bareExport = `${request}
-(async () => {
-  let cursor;
-  do cursor = (await request('GET', '?limit=250' + (cursor ? '&cursor=' + encodeURIComponent(cursor) : ''))).nextCursor;
-  while (cursor);
-})();`;
-const bareImport = `${request}
+    response.statusCode === 200 ? resolve() : reject(new Error(text));
+  }).end(body));
 (async () => {
   const rows = JSON.parse(require('node:fs').readFileSync(process.argv[2], 'utf8'));
   for (let at = 0; at < rows.length; at += 5000)
-    await request('POST', '', JSON.stringify({ data: rows.slice(at, at + 5000) }));
+    await post(JSON.stringify({ data: rows.slice(at, at + 5000) }));
 })();`;
 
 export async function run() {
   const n8n = sandbox();
   const env = cleanEnv(n8n.env);
-  const official = [process.execPath, join(peer('@n8n/cli', '0.15.0'), 'bin/n8n-cli.mjs')];
-  const theirs = (...args) => ({ name: '@n8n/cli, JSON', argv: [...official, 'data-table', ...args], env });
+  const theirs = (...args) => ({ name: '@n8n/cli, JSON', argv: [...official(), 'data-table', ...args], env });
   const folder = scratch();
 
   for (const size of [10_000, 100_000]) {
@@ -91,7 +82,7 @@ export async function run() {
     const [floorMs, ...othersMs] = await compare(
       `Export ${size} rows`,
       [
-        { name: 'bare HTTP loop', argv: [process.execPath, '-e', bareExport, id], env },
+        { name: 'bare HTTP loop', argv: [...bareRequests, `/data-tables/${id}/rows?limit=250`], env },
         ...ifSmall(theirs('rows', id, '--format', 'json')),
         ...exports,
       ],
