@@ -102,6 +102,7 @@ test('projects, their members and roles', async () => {
     .answer('GET /projects', page([project]), always)
     .answer('PUT /projects/p1', undefined, { status: 204 })
     .answer('GET /users', page([member]), always)
+    .answer('GET /users/ops%40example.com', member, always)
     .answer('POST /projects/p1/users', undefined, { status: 201 })
     .answer('GET /projects/p1/users', page([{ ...member, role: 'project:editor' }]))
     .answer('PATCH /projects/p1/users/u1', undefined, { status: 204 })

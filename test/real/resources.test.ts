@@ -203,6 +203,11 @@ describe.each(versions)('n8n %s', (version) => {
       const { stdout } = await user.run(['dt', 'get', 'orders']);
       expect(stdout).toContain('rank:number, note:string, total:number, paid:boolean\n');
     }
+    const { id, name, columns: stored } = await run('get');
+    expect(await user.json(['dt', 'get', id])).toMatchObject({
+      name,
+      columns: expect.arrayContaining(stored),
+    });
     await run('update', '--name', 'done');
     await user.json(['data-tables', 'delete', 'done', '--yes']);
     expect(await failure('data-tables', 'get', 'done')).toMatchObject({ exit: 3 });

@@ -17,19 +17,15 @@ export interface WaitInput {
   interval: number | undefined;
 }
 
-export async function describe(n8n: N8n, execution: Execution): Promise<RunReport> {
-  return reportOf(execution, await getWorkflow(n8n, execution.workflowId).catch(ignoreHidden));
-}
+export const workflowOf = (n8n: N8n, { workflowId }: Execution) =>
+  getWorkflow(n8n, workflowId).catch(ignoreHidden);
 
-/** The report of an execution that was waited for. The command exits by its result. */
-export async function conclude(
-  n8n: N8n,
-  execution: Execution,
-  input: WaitInput,
-  ctx: Context,
-): Promise<RunReport> {
-  const report = await describe(n8n, execution);
-  if (!isOver(report)) report.reason = `It had not ended after ${formatDuration(input.waitTimeout)}.`;
+export const describe = async (n8n: N8n, execution: Execution): Promise<RunReport> =>
+  reportOf(execution, await workflowOf(n8n, execution));
+
+/** Completes the report of an execution that was waited for. The command exits by its result. */
+export function conclude(report: RunReport, waitTimeout: number, ctx: Context): RunReport {
+  if (!isOver(report)) report.reason = `It had not ended after ${formatDuration(waitTimeout)}.`;
   const verdict = verdictOf(report);
   if (verdict) ctx.exitAs(verdict);
   return report;
@@ -44,7 +40,7 @@ export const wait = defineHandler({
       ifFound(waitForExecution(n8n, first, waiting)),
     );
     if (!last) throw notKept(input.id);
-    return conclude(n8n, last, input, ctx);
+    return conclude(await describe(n8n, last), input.waitTimeout, ctx);
   },
   ...shown,
 });

@@ -2,7 +2,7 @@ import type { Context } from '../../core/context.ts';
 import { failedWith, isFailed } from '../../core/executions/failures.ts';
 import { getExecution } from '../../core/executions/fetch.ts';
 import { listExecutions } from '../../core/executions/list.ts';
-import type { RunReport } from '../../core/executions/report.ts';
+import { type RunReport, reportOf } from '../../core/executions/report.ts';
 import {
   type AttemptReader,
   attemptReader,
@@ -15,10 +15,11 @@ import { gather } from '../../core/streams.ts';
 import { withProgress } from '../../core/surroundings.ts';
 import { count } from '../../core/text.ts';
 import type { Column, Screen } from '../../core/view.ts';
+import type { Workflow } from '../../core/workflows/types.ts';
 import { paintStatus } from '../kit/render/status.ts';
 import { table } from '../kit/render/table.ts';
 import { inBulk, openScope, requireOneWay } from './bulk.ts';
-import { conclude, type WaitInput } from './inspect.ts';
+import { conclude, type WaitInput, workflowOf } from './inspect.ts';
 import { errorColumn } from './list.ts';
 import * as shown from './report-view.ts';
 
@@ -35,16 +36,16 @@ interface Input extends Omit<WaitInput, 'id'> {
 
 type Retried = RunReport & { retryOf: string };
 
-async function retryOne(
-  n8n: N8n,
-  original: Execution,
-  input: Input,
-  ctx: Context,
-  readAttempts?: AttemptReader,
-): Promise<RunReport> {
+/** Gives a function that retries an execution and reports on it. It reads each workflow once. */
+function retrier(n8n: N8n, input: Input, ctx: Context, readAttempts?: AttemptReader) {
   const { latest, waitTimeout: timeoutMs, interval: intervalMs } = input;
-  const retry = await retryExecution(n8n, original, { latest, timeoutMs, intervalMs, readAttempts });
-  return conclude(n8n, retry, { ...input, id: original.id }, ctx);
+  const workflows = new Map<string, Workflow | undefined>();
+  return async (original: Execution): Promise<RunReport> => {
+    const retry = await retryExecution(n8n, original, { latest, timeoutMs, intervalMs, readAttempts });
+    const workflow = workflows.get(retry.workflowId) ?? (await workflowOf(n8n, retry));
+    workflows.set(retry.workflowId, workflow);
+    return conclude(reportOf(retry, workflow), timeoutMs, ctx);
+  };
 }
 
 async function retryMany(input: Input, ctx: Context): Promise<Retried[]> {
@@ -68,13 +69,14 @@ async function retryMany(input: Input, ctx: Context): Promise<Retried[]> {
   }
   // Someone else may retry one of them while this works through the others.
   const readAttempts = attemptReader(n8n, Number(listed[0]?.id ?? 0) + 1, filter.workflowId);
+  const retry = retrier(n8n, input, ctx, readAttempts);
   return inBulk(n8n, ctx, {
     verb: 'retry',
     executions: executions.slice(0, input.limit),
     which: ofWorkflow,
     step: async (original) => ({
       retryOf: original.id,
-      ...(await retryOne(n8n, original, input, ctx, readAttempts)),
+      ...(await retry(original)),
     }),
   });
 }
@@ -91,7 +93,7 @@ export async function run(input: Input, ctx: Context): Promise<RunReport | Retri
   if (id === undefined) return retryMany(input, ctx);
   const n8n = await ctx.n8n();
   const original = await getExecution(n8n, id);
-  return withProgress(ctx.ui, `Retrying execution ${id}`, () => retryOne(n8n, original, input, ctx));
+  return withProgress(ctx.ui, `Retrying execution ${id}`, () => retrier(n8n, input, ctx)(original));
 }
 
 const bulkColumns: Column<Retried>[] = [

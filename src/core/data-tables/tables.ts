@@ -1,7 +1,14 @@
 import { CliError } from '../errors.ts';
 import type { N8n } from '../n8n/client.ts';
 import type { Named } from '../n8n/named.ts';
-import { findResource, listResource, perform, type Resource, route } from '../resources/resource.ts';
+import {
+  findResource,
+  listResource,
+  looksLikeId,
+  perform,
+  type Resource,
+  route,
+} from '../resources/resource.ts';
 import { gather } from '../streams.ts';
 import { didYouMean } from '../suggest.ts';
 import { someOf } from '../text.ts';
@@ -36,6 +43,7 @@ export const systemColumns: readonly TableColumn[] = [
 export const dataTables: Resource<DataTable> = {
   singular: 'data table',
   noun: 'data-tables',
+  isKey: looksLikeId,
   nameOf: ({ name }) => name,
 };
 

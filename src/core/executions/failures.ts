@@ -1,31 +1,15 @@
-import { CliError, ifFound } from '../errors.ts';
+import { ifFound } from '../errors.ts';
 import type { N8n } from '../n8n/client.ts';
 import { gather } from '../streams.ts';
 import { getExecution } from './fetch.ts';
 import { type ExecutionFilter, listExecutions } from './list.ts';
 import { headerMasker } from './masking.ts';
 import { type Failure, failureOf } from './report.ts';
-import type { Execution } from './types.ts';
+import { listsEveryStatus, surveyOf } from './survey.ts';
+import type { Execution, ExecutionStatus } from './types.ts';
 
 /** An execution's data can be megabytes, so a page of them is kept smaller than n8n allows. */
 const dataPageSize = 100;
-
-const probes = new WeakMap<object, Promise<boolean>>();
-
-/**
- * Whether the server filters by `crashed` and `new`. One that does not lists crashes under `error`, and
- * lists no waiting execution at all.
- */
-export function listsEveryStatus(n8n: N8n): Promise<boolean> {
-  const probe =
-    probes.get(n8n.instance) ??
-    n8n.get('/executions', { status: 'crashed', limit: 1 }).then(
-      () => true,
-      (error) => (error instanceof CliError && error.code === 'rejected' ? false : Promise.reject(error)),
-    );
-  probes.set(n8n.instance, probe);
-  return probe;
-}
 
 export const isFailed = ({ status }: Execution): boolean => status === 'error' || status === 'crashed';
 
@@ -35,10 +19,12 @@ export const isTrial = ({ mode }: Execution): boolean => mode === 'manual' || mo
 /** The failed executions, newest first and without their data. */
 export async function listFailed(n8n: N8n, filter: Pick<ExecutionFilter, 'workflowId' | 'since'>) {
   const statuses = ['error', 'crashed'] as const;
-  const serverStatuses = (await listsEveryStatus(n8n)) ? statuses : (['error'] as const);
-  const lists = serverStatuses.map((serverStatus) =>
-    gather(listExecutions(n8n, { ...filter, statuses, serverStatus })),
-  );
+  const list = (serverStatus: ExecutionStatus) =>
+    gather(listExecutions(n8n, { ...filter, statuses, serverStatus }));
+  const lists = [
+    list('error'),
+    surveyOf(n8n).then(({ listsCrashes }) => (listsCrashes ? list('crashed') : [])),
+  ];
   return (await Promise.all(lists)).flat().sort((a, b) => Number(b.id) - Number(a.id));
 }
 

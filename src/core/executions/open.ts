@@ -1,8 +1,8 @@
 import type { N8n } from '../n8n/client.ts';
 import { gather, inBatches, take } from '../streams.ts';
-import { listsEveryStatus } from './failures.ts';
 import { getExecution } from './fetch.ts';
 import { ignoreHidden, listExecutions } from './list.ts';
+import { listsEveryStatus } from './survey.ts';
 import type { Execution } from './types.ts';
 
 export interface OpenFilter {

@@ -1,6 +1,7 @@
 import { ifFound, isError } from '../errors.ts';
 import { apiPath } from '../http/query.ts';
 import { largestPage, type N8n } from '../n8n/client.ts';
+import { take } from '../streams.ts';
 import { refusal } from './control.ts';
 import { groupAttempts, isFailed, isTrial } from './failures.ts';
 import { getSettledExecution, notKept, type Waiting, waitForExecution } from './fetch.ts';
@@ -18,20 +19,30 @@ export const stillFailed = (n8n: N8n, newestFirst: readonly Execution[]): Execut
     .filter((attempts) => !attempts.some((attempt) => isTrial(attempt) || takenOverBy(n8n, attempt)))
     .flatMap((attempts) => attempts.slice(0, 1).filter(isFailed));
 
-/** Gives the executions from some id on that are, or have, retries. Each call reads only what is new. */
+const fewExecutions = 20;
+
+/** The executions from this id on. They are mostly few, and a cursor keeps its page size, so a small page is tried first. */
+async function executionsFrom(n8n: N8n, firstId: number, workflowId: string | undefined) {
+  async function read(pageSize: number, most?: number): Promise<Execution[]> {
+    const found: Execution[] = [];
+    for await (const execution of take(listExecutions(n8n, { workflowId, pageSize }), most)) {
+      if (Number(execution.id) < firstId) break;
+      found.push(execution);
+    }
+    return found;
+  }
+  const few = await read(fewExecutions, fewExecutions);
+  return few.length < fewExecutions ? few : read(largestPage);
+}
+
 export type AttemptReader = () => Promise<Execution[]>;
 
+/** Gives a function that returns the execution `firstId` and all later retries. Each call reads only what is new. */
 export function attemptReader(n8n: N8n, firstId: number, workflowId: string | undefined): AttemptReader {
   let attempts: Execution[] = [];
   let nextId = firstId;
-  let pageSize = largestPage;
   return async () => {
-    const fresh: Execution[] = [];
-    for await (const execution of listExecutions(n8n, { workflowId, pageSize })) {
-      if (Number(execution.id) < nextId) break;
-      fresh.push(execution);
-    }
-    pageSize = 20;
+    const fresh = await executionsFrom(n8n, nextId, workflowId);
     nextId = Math.max(nextId, Number(fresh[0]?.id ?? 0) + 1);
     attempts = [...fresh.filter(({ id, retryOf }) => retryOf || Number(id) === firstId), ...attempts];
     return attempts;

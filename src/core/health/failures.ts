@@ -63,10 +63,7 @@ function timeoutOf(execution: Execution, inventory: Inventory): Failure | undefi
 
 async function readIncidents({ n8n, since }: Checkup, pending: Promise<Inventory>): Promise<Incident[]> {
   const filter = { since: new Date(since - longestRunMs) };
-  const lists = await Promise.all([
-    listFailed(n8n, filter),
-    gather(listExecutions(n8n, { ...filter, statuses: ['canceled'] })),
-  ]);
+  const lists = [listFailed(n8n, filter), gather(listExecutions(n8n, { ...filter, statuses: ['canceled'] }))];
   const isInWindow = (time: string | null) => Date.parse(time ?? '') >= since;
 
   const incidents: Incident[] = [];
@@ -76,7 +73,7 @@ async function readIncidents({ n8n, since }: Checkup, pending: Promise<Inventory
       execution.status === 'canceled' ? timeoutOf(execution, await pending) : failureOf(execution);
     if (failure) incidents.push(incidentOf(n8n, execution, failure));
   }
-  for (const list of lists) {
+  async function addFrom(list: Execution[]): Promise<void> {
     // One that failed in the queue has no start.
     const started = list.filter(({ startedAt, stoppedAt }) => isInWindow(startedAt ?? stoppedAt));
     for await (const execution of withData(n8n, started)) await add(execution);
@@ -85,6 +82,7 @@ async function readIncidents({ n8n, since }: Checkup, pending: Promise<Inventory
       if (isLate) await add(await ifFound(getExecution(n8n, id, true)));
     }
   }
+  await Promise.all(lists.map((list) => list.then(addFrom)));
   return incidents.sort((a, b) => Number(b.id) - Number(a.id));
 }
 

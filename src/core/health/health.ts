@@ -1,6 +1,5 @@
-import { headerOf } from '../http/transport.ts';
+import { surveyOf } from '../executions/survey.ts';
 import type { N8n } from '../n8n/client.ts';
-import { replyJson } from '../n8n/replies.ts';
 import { checkFailures } from './failures.ts';
 import { type Checkup, commandOn, type Finding, finding } from './finding.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
@@ -19,16 +18,6 @@ export interface HealthOptions {
   publishedOnly: boolean;
   /** Kinds whose checks are not run. */
   ignore: readonly string[];
-}
-
-/** Also the first request, so that a dead server or a bad key costs only one. */
-async function serverTime(n8n: N8n): Promise<number> {
-  const path = '/executions';
-  const reply = await n8n.getRaw({ path, query: { limit: 1 } });
-  replyJson(reply, { instance: n8n.instance, method: 'GET', path });
-  const stated = Date.parse(headerOf(reply, 'date') ?? '');
-  // The header counts whole seconds, so our own clock is the better one unless it is off.
-  return Math.abs(stated - Date.now()) > 5000 ? stated : Date.now();
 }
 
 const checkDrafts = (checkup: Checkup, inventory: Inventory): Finding[] =>
@@ -50,7 +39,9 @@ const byImportance = (a: Finding, b: Finding) =>
 /** Everything that is wrong on one instance. What could not be checked has the kind `unknown`. */
 export async function checkHealth(n8n: N8n, options: HealthOptions): Promise<Finding[]> {
   const { stuckAfterMs, publishedOnly, ignore } = options;
-  const now = await serverTime(n8n);
+  // The first request goes alone, so that a dead server or a bad key costs only one.
+  const { aheadMs } = await surveyOf(n8n);
+  const now = Date.now() + aheadMs;
   const checkup = { n8n, alias: n8n.instance.alias, now, since: options.since(now).getTime(), stuckAfterMs };
   const inventory = takeInventory(n8n);
   const checks = {

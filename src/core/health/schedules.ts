@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { ifFound } from '../errors.ts';
-import { listsEveryStatus } from '../executions/failures.ts';
+import { listsEveryStatus } from '../executions/survey.ts';
 import { valueAt } from '../json.ts';
 import type { N8n } from '../n8n/client.ts';
 import { count } from '../text.ts';

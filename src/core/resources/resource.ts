@@ -21,9 +21,12 @@ export function route(parts: TemplateStringsArray, ...values: (string | number)[
   return { method, path, template: parts.join('{}') };
 }
 
+const isRefusal = (error: unknown, statuses: readonly number[]): error is CliError =>
+  error instanceof CliError && statuses.includes(error.status ?? 0);
+
 /** A route that n8n lacks gives 404, 405, or another route's 400, so these are held against its description. */
 async function explained(n8n: N8n, { template }: Route, feature: string, error: unknown): Promise<unknown> {
-  if (!(error instanceof CliError) || ![400, 404, 405].includes(error.status ?? 0)) return error;
+  if (!isRefusal(error, [400, 404, 405])) return error;
   const { described, has } = await capabilitiesOf(n8n);
   const isMissing = described
     ? !has(template)
@@ -64,6 +67,8 @@ export async function perform<T>(n8n: N8n, feature: string, operation: Operation
   }
 }
 
+export const looksLikeId = (reference: string): boolean => /^([A-Za-z\d]{16}|[\da-f-]{36})$/.test(reference);
+
 export interface Identified {
   id: string;
 }
@@ -74,6 +79,8 @@ export interface Resource<T extends Identified> extends Kind {
   feature?: string;
   /** Sent with every list request. */
   query?: Query;
+  /** Whether `/<noun>/<reference>` may be this item, in the form that the list gives it. */
+  isKey?(reference: string): boolean;
   nameOf(item: T): string;
 }
 
@@ -102,6 +109,13 @@ export function pickResource<T extends Identified>(
 
 /** The one with this id or exact name. */
 export async function findResource<T extends Identified>(n8n: N8n, resource: Resource<T>, reference: string) {
+  if (resource.isKey?.(reference)) {
+    // It may also be a name that looks like an id, or the key may lack the scope. The list then decides.
+    const found = await n8n
+      .get<T>(`/${resource.noun}/${encode(reference)}`, resource.query)
+      .catch((error) => (isRefusal(error, [400, 403, 404, 405]) ? undefined : Promise.reject(error)));
+    if (found) return found;
+  }
   return pickResource(n8n, resource, await gather(listResource(n8n, resource)), reference);
 }
 
@@ -126,7 +140,7 @@ export async function identify<T extends Identified>(
     return { ...item, ...namedAs(resource, item) };
   } catch (error) {
     if (!isUnlistable(error)) throw error;
-    if (/^([A-Za-z\d]{16}|\d+|[\da-f-]{36})$/.test(reference)) {
+    if (looksLikeId(reference) || /^\d+$/.test(reference)) {
       return { id: reference, name: reference } as Named & Partial<T>;
     }
     throw error.retold(error.message, `${error.hint} An id needs no list, and works in place of a name.`);

@@ -1,5 +1,5 @@
 import type { N8n } from '../n8n/client.ts';
-import { findResource, type Resource } from './resource.ts';
+import { findResource, looksLikeId, type Resource } from './resource.ts';
 
 export interface User {
   id: string;
@@ -14,6 +14,7 @@ export const users: Resource<User> = {
   singular: 'user',
   noun: 'users',
   query: { includeRole: true },
+  isKey: (reference) => looksLikeId(reference) || reference.includes('@'),
   nameOf: ({ email }) => email,
 };
 
