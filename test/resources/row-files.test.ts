@@ -118,6 +118,13 @@ test('YAML keeps the digits of a text column as they were typed', async () => {
   ]);
 });
 
+test.each([
+  ['cells', ','.repeat(17 * 1024 * 1024)],
+  ['quotes', `1,"${'""'.repeat(8_000_000)}"`],
+])('refuses a line with millions of %s', async (_, line) => {
+  await expect(read(`total,order_no\n${line}`)).rejects.toMatchObject({ code: 'too_large' });
+});
+
 const awkwardText = fc.oneof(
   fc.string({ unit: 'grapheme' }),
   fc.string({ unit: fc.constantFrom(...`"',;\t\r\n =+-@a1`) }),

@@ -35,6 +35,10 @@ async function* givenRows(input: RowsInput, table: DataTable, ctx: Context): Asy
   if (file !== undefined && data !== undefined) {
     throw new CliError('usage', '--file and --data both give rows.', 'Use one of them.');
   }
+  if (file !== undefined && /\.(xls[xmb]?|ods|numbers)$/i.test(file)) {
+    const hint = 'Save the sheet as "CSV UTF-8", and give that file.';
+    throw new CliError('usage', `${file} is a workbook, which cannot be read.`, hint, { code: 'unreadable' });
+  }
   const [shared] = input.set?.length ? [...documentRows(setValues(input.set), '--set', table, input)] : [];
   let rows: AsyncIterable<Row> | Iterable<Row>;
   if (file !== undefined) {

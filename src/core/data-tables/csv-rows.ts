@@ -60,6 +60,22 @@ function markQuotedCells(text: string, dialect: Dialect): string {
   });
 }
 
+/** What n8n takes in one request, and so the most that a row can be. */
+const overlongLine = new RegExp(`^[^\\r\\n]{${16 * 1024 * 1024}}`, 'm');
+
+function bytesToParse(text: string, name: string, dialect: Dialect): Buffer {
+  try {
+    if (!overlongLine.test(text)) return Buffer.from(markQuotedCells(text, dialect));
+  } catch (error) {
+    // Millions of quotes in one value exhaust the stack of a regular expression.
+    if (!(error instanceof RangeError)) throw error;
+  }
+  const message = `${name} has a line of 16 MiB or more, or a value with millions of quotes.`;
+  throw new CliError('usage', message, 'Check that it is CSV, with a line for each row.', {
+    code: 'too_large',
+  });
+}
+
 function* slicesOf(bytes: Buffer) {
   const size = 64 * 1024;
   for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
@@ -111,7 +127,7 @@ export async function* csvRows(file: string, name: string, table: DataTable, not
     }
     if (!notation.keepTotals && isTotals(record)) {
       const hint = 'Remove that line, or pass --keep-totals if it is data.';
-      throw unreadable(`${place()} is a row of totals, and no data.`, hint);
+      throw unreadable(`${place()} is a row of totals, not data.`, hint);
     }
   }
 
@@ -122,7 +138,7 @@ export async function* csvRows(file: string, name: string, table: DataTable, not
     relax_column_count: true,
     relax_quotes: true,
   });
-  Readable.from(slicesOf(Buffer.from(markQuotedCells(text, dialect)))).pipe(parser);
+  Readable.from(slicesOf(bytesToParse(text, name, dialect))).pipe(parser);
   try {
     for await (const record of parser as AsyncIterable<string[]>) {
       const content = record.join(' ');
