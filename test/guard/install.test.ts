@@ -206,6 +206,8 @@ test('a linked settings file with a BOM and CRLF keeps its link and its line end
 
 test('the skill reaches every host, and names only commands that exist', async () => {
   const user = createUser();
+  const refused = await user.run(['agent', 'skill'], { env: { N8NCTL_AGENT_POLICY: 'default' } });
+  expect([refused.code, filesOf(user)]).toEqual([4, []]);
   await user.json(['agent', 'skill']);
   const text = read(user, '.claude/skills/n8nctl/SKILL.md');
   expect(read(user, '.agents/skills/n8nctl/SKILL.md')).toBe(text);

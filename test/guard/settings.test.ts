@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as toml from '@decimalturn/toml-patch';
 import fc from 'fast-check';
@@ -89,4 +89,11 @@ test.each([
   expect(() => edited(name, text, (settings) => listOf(sectionOf(settings, 'servers'), 'list'))).toThrow(
     message,
   );
+});
+
+test('a settings file past the limit is refused unread', () => {
+  const path = join(scratch(), 's.json');
+  writeFileSync(path, '{}');
+  truncateSync(path, 2 ** 26 + 1);
+  expect(() => planSettings(path, addServer)).toThrow('limit of 64 MiB');
 });

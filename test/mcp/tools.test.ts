@@ -52,6 +52,12 @@ test('nothing is destructive unless allowed, and nothing changes anything when r
   expect(() => offer({ readOnly: true, allowDestructive: true })).toThrow('contradict');
 });
 
+test('a local write is not marked as closed, which Codex would run unasked', () => {
+  const tools = offer(everything);
+  expect(tools.n8n_trigger_pause.annotations).toEqual({ readOnlyHint: false, destructiveHint: false });
+  expect(tools.n8n_trigger_list.annotations).toEqual({ readOnlyHint: true, openWorldHint: false });
+});
+
 test('a new command is offered as far as the flags allow', () => {
   const spec = defineCommand({
     path: ['big-things', 'tidy-up'],

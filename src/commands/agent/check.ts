@@ -11,7 +11,7 @@ import type { Finding, Place } from '../../guard/hosts/host.ts';
 import { hosts } from '../../guard/hosts/hosts.ts';
 import { type HostName, hostNames } from '../../guard/hosts/names.ts';
 
-export type GuardFinding = Finding & { host: HostName | null; scope: Place['scope'] | null };
+type GuardFinding = Finding & { host: HostName | null; scope: Place['scope'] | null };
 
 const upwards = (folder: string): string[] => [
   folder,

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type CommandTree, defineHandler } from '../../core/command.ts';
+import { CliError } from '../../core/errors.ts';
 import { claudeFolder } from '../../guard/hosts/claude-code.ts';
 import { fillTemplate } from '../../guard/hosts/hook-file.ts';
 import type { Scope } from '../../guard/hosts/host.ts';
@@ -32,6 +33,14 @@ function skillText({ nouns, commands }: CommandTree): string {
 
 export const skill = defineHandler({
   async run({ host, scope }: { host: HostName | undefined; scope: Scope }, ctx) {
+    if (ctx.agentPolicy) {
+      throw new CliError(
+        'refused',
+        "A skill is among a host's settings, which an agent may not change.",
+        'Ask the user to run this in their own terminal.',
+        { code: 'policy' },
+      );
+    }
     // Between them, these two folders reach every host.
     const folders = [
       ...(host === undefined || host === 'claude-code'
@@ -40,9 +49,7 @@ export const skill = defineHandler({
       ...(host === 'claude-code' ? [] : [join(scope === 'project' ? ctx.cwd : homedir(), '.agents')]),
     ];
     const text = skillText(ctx.tree);
-    const files = folders.map((folder) =>
-      planFile(ctx.userPath(join(folder, 'skills/n8nctl/SKILL.md'), 'write'), text),
-    );
+    const files = folders.map((folder) => planFile(join(folder, 'skills/n8nctl/SKILL.md'), text));
     const paths = files.map(({ path }) => path).join(' and ');
     await ctx.permit({ effect: 'write', summary: `write ${paths}`, details: { text } });
 

@@ -24,7 +24,7 @@ export interface Candidate {
 }
 
 /** What belongs at the cursor: words of the tree, or a value of a field. */
-export type Position =
+type Position =
   | { candidates: Candidate[] }
   | {
       field: Field;

@@ -1,5 +1,5 @@
 /** A command line that is still being typed, which a shell parser would refuse. */
-export interface TypedLine {
+interface TypedLine {
   /** The finished words, without their quotes. */
   words: string[];
   /** The word at the cursor; empty after a space. */

@@ -2,7 +2,7 @@ import { redact } from '../../core/secrets.ts';
 import { count } from '../../core/text.ts';
 
 /** Keeps what was left out, and gives the marker that stands for it: at most `markerBytes` on the wire. */
-export type Cut = (rest: unknown, amount: string) => string;
+type Cut = (rest: unknown, amount: string) => string;
 
 const markerBytes = 120;
 

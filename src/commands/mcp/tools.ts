@@ -163,7 +163,8 @@ export function definitionOf(tool: OfferedTool): Tool {
     annotations: {
       readOnlyHint: onlyReads(tool),
       ...(!onlyReads(tool) && { destructiveHint: effect === 'destructive' }),
-      ...(spec.local && { openWorldHint: false }),
+      // By default, Codex runs a write unasked if it is marked as closed.
+      ...(spec.local && effect === 'read' && { openWorldHint: false }),
     },
   };
 }

@@ -47,7 +47,7 @@ const passedVariables = [
   ...['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'],
 ];
 
-/** Left to itself, Codex publishes without asking, and gives up on a run long before the tool does. */
+/** Left to itself, Codex runs some writes unasked, and gives up on a run long before the tool does. */
 export function completeCodexServer(server: JsonObject, keyVariables: readonly string[] = []): void {
   server.default_tools_approval_mode ??= 'writes';
   server.tool_timeout_sec ??= 330;

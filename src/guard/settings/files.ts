@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import * as toml from '@decimalturn/toml-patch';
 import { diffArrays } from 'diff';
@@ -7,7 +7,7 @@ import type { Context } from '../../core/context.ts';
 import { CliError, fileError, messageOf } from '../../core/errors.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { writeAtomically } from '../../core/store/atomic.ts';
-import { decodeText } from '../../core/store/user-files.ts';
+import { decodeText, largestInputBytes } from '../../core/store/user-files.ts';
 import { patchJsonc } from './jsonc.ts';
 
 /** A file as it is and as it should be. The two are equal where there is nothing to do. */
@@ -28,7 +28,10 @@ const unreadable = (message: string) =>
 
 export function currentText(path: string): string | undefined {
   try {
-    return existsSync(path) ? decodeText(readFileSync(path), path) : undefined;
+    if (!existsSync(path)) return undefined;
+    if (statSync(path).size > largestInputBytes)
+      throw unreadable(`${path} is larger than the limit of 64 MiB.`);
+    return decodeText(readFileSync(path), path);
   } catch (error) {
     throw fileError(error, `read ${path}`);
   }
