@@ -5,6 +5,8 @@ const fs = require('node:fs');
 const { resolve } = require('node:path');
 
 const { FAULT, FAULT_AT, FAULT_ROOT, FAULT_LOG } = process.env;
+// Programs that the command starts are left alone.
+delete process.env.NODE_OPTIONS;
 const real = { ...fs };
 const log = real.openSync(FAULT_LOG, 'w');
 const pathOf = (target) =>
