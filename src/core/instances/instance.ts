@@ -1,8 +1,6 @@
 import { CliError } from '../errors.ts';
 import { isObject, tryParseJson } from '../json.ts';
 
-export const instancePolicies = ['read-only', 'no-destructive'] as const;
-
 /** Where a key comes from: stored as it is, or fetched for each use. */
 export type KeySource = { value: string } | { env: string } | { command: string };
 
@@ -17,7 +15,7 @@ export interface StoredInstance {
   caFile?: string | undefined;
   /** Where webhooks are served, if not at `url`. */
   webhookUrl?: string | undefined;
-  policy?: (typeof instancePolicies)[number] | undefined;
+  policy?: 'read-only' | 'no-destructive' | undefined;
   /** Managed by `n8nctl sandbox`, and never reached through a proxy. */
   sandbox?: true | undefined;
 }

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, rmdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CliError, fileError, systemCode } from '../errors.ts';
 import { sleep } from '../time.ts';
+import { makePrivateFolder } from './atomic.ts';
 import { ownedName, removeAbandoned } from './owned.ts';
 
 // A lock is a folder in which each contender puts a file, and its holder is the one that then finds no other.
@@ -17,6 +18,10 @@ function ignoringFailure(step: () => void): void {
   }
 }
 
+/** By this machine's clock, which a file server's may be far from. */
+const touch = (folder: string, name: string) =>
+  ignoringFailure(() => utimesSync(join(folder, name), new Date(), new Date()));
+
 function withdraw(folder: string, name: string): void {
   ignoringFailure(() => {
     rmSync(join(folder, name), { force: true });
@@ -25,17 +30,17 @@ function withdraw(folder: string, name: string): void {
 }
 
 function tryToTake(folder: string, name: string): boolean {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  mkdirSync(folder, { recursive: true });
   if (removeAbandoned(folder, lapseMs).length > 0) return false;
   writeFileSync(join(folder, name), '', { mode: 0o600 });
-  if (removeAbandoned(folder, lapseMs).length === 1) return true;
+  touch(folder, name);
+  if (removeAbandoned(folder, lapseMs).join() === name) return true;
   withdraw(folder, name);
   return false;
 }
 
 function hold(folder: string, name: string): () => void {
-  const touch = () => ignoringFailure(() => utimesSync(join(folder, name), new Date(), new Date()));
-  const heartbeat = setInterval(touch, lapseMs / 10).unref();
+  const heartbeat = setInterval(touch, lapseMs / 10, folder, name).unref();
   return () => {
     clearInterval(heartbeat);
     withdraw(folder, name);
@@ -48,6 +53,7 @@ export async function acquireLock(
   { waitMs, signal }: { waitMs: number; signal?: AbortSignal | undefined },
 ): Promise<() => void> {
   const [folder, name] = [`${path}.lock`, ownedName()];
+  makePrivateFolder(dirname(path));
   const deadline = Date.now() + waitMs;
   for (let pause = 5; Date.now() < deadline; pause = Math.min(pause * 1.3, 80)) {
     try {
@@ -55,8 +61,7 @@ export async function acquireLock(
     } catch (error) {
       withdraw(folder, name);
       // A holder that leaves takes the folder along.
-      const hasJustGone = systemCode(error) === 'ENOENT' && existsSync(dirname(path));
-      if (!hasJustGone) throw fileError(error, `lock ${path}`);
+      if (systemCode(error) !== 'ENOENT') throw fileError(error, `lock ${path}`);
     }
     await sleep(pause * (0.5 + Math.random()), signal);
   }
