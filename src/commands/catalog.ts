@@ -1,11 +1,13 @@
 import type { CommandTree, Noun, Spec } from '../core/command.ts';
 import * as agent from './agent/spec.ts';
 import * as api from './api/spec.ts';
+import * as completion from './completion/spec.ts';
 import * as webConsole from './console/spec.ts';
 import * as executions from './executions/spec.ts';
 import * as fleet from './fleet/spec.ts';
 import * as gitops from './gitops/spec.ts';
 import * as instances from './instances/spec.ts';
+import * as mcp from './mcp/spec.ts';
 import * as resources from './resources/spec.ts';
 import * as sandbox from './sandbox/spec.ts';
 import * as trigger from './trigger/spec.ts';
@@ -23,6 +25,8 @@ const areas: { nouns?: readonly Noun[]; commands: readonly Spec[] }[] = [
   fleet,
   trigger,
   agent,
+  mcp,
+  completion,
   webConsole,
   sandbox,
   api,

@@ -1,10 +1,8 @@
 import { defineCommand, type Noun } from '../../core/command.ts';
 import { hostNames } from '../../guard/hosts/names.ts';
-import * as mcp from '../mcp/spec.ts';
 
 export const nouns: Noun[] = [
   { name: 'agent', summary: 'Let coding agents use n8nctl without destroying anything' },
-  ...mcp.nouns,
   { name: 'alias', summary: 'Give commands names of your own' },
 ];
 
@@ -75,7 +73,6 @@ export const commands = [
     input: { host: { ...host, default: 'claude-code' }, allWrites },
     load: async () => (await import('./hook.ts')).hook,
   }),
-  ...mcp.commands,
   defineCommand({
     path: ['alias', 'list'],
     aliases: ['ls'],

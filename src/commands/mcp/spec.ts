@@ -1,5 +1,4 @@
 import { defineCommand, type InputOf, type Noun } from '../../core/command.ts';
-import * as completion from '../completion/spec.ts';
 
 export const nouns: Noun[] = [{ name: 'mcp', summary: 'Offer these commands to agents as MCP tools' }];
 
@@ -92,5 +91,4 @@ export const commands = [
     },
     load: async () => (await import('./parts.ts')).more,
   }),
-  ...completion.commands,
 ];

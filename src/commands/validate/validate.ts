@@ -26,7 +26,11 @@ async function* sourcesOf({ paths = [], data, remote }: Input, ctx: Context): As
   else if (remote) yield* remoteSources(paths, ctx);
   else if (paths.length > 0) yield* readSources(paths, ctx);
   else
-    throw new CliError('usage', 'There is nothing to validate.', 'Name a file or a folder, or use --remote.');
+    throw new CliError(
+      'usage',
+      'There is nothing to validate.',
+      'Name a file or a folder, or use --data or --remote.',
+    );
 }
 
 function unreadable({ error, isOther }: NonNullable<Source['failure']>): ReportedFinding {
