@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { CliError, ifFound, isError } from '../errors.ts';
+import { CliError, isError } from '../errors.ts';
 import { apiPath } from '../http/query.ts';
 import { capabilitiesOf } from '../n8n/capabilities.ts';
 import type { N8n } from '../n8n/client.ts';
@@ -43,7 +43,27 @@ export async function afterwards<T>(done: string, step: () => Promise<T>): Promi
   }
 }
 
-export interface CreateOptions {
+async function readCreated(n8n: N8n, created: Workflow): Promise<Workflow> {
+  try {
+    return await getWorkflow(n8n, created.id);
+  } catch (error) {
+    // A key that may only create cannot read back, and then n8n's reply is all there is.
+    if (isError(error, 'denied')) return created;
+    if (!(error instanceof CliError)) throw error;
+    if (error.kind !== 'not_found')
+      throw error.retold(
+        `The workflow ${label(created)} was created, but could not be read back. ${error.message}`,
+      );
+    throw new CliError(
+      'unreachable',
+      `n8n acknowledged "${created.name}", but does not have it.`,
+      'n8n 1.x on SQLite loses writes that arrive together. Run the command again, with no other writer at work.',
+      { code: 'server_fault' },
+    );
+  }
+}
+
+interface CreateOptions {
   projectId?: string | undefined;
   /** For a dry run and a prompt, where the caller has more steps in mind. */
   summary?: string;
@@ -95,39 +115,24 @@ export async function createWorkflow(
     onSent,
   });
 
-  const isFinished = repliesAsStored(server) && isEmptyValue(later.kept) && tagNames.length === 0;
-  const stored = isFinished
-    ? created
-    : await afterwards(`The workflow ${label(created)} was created, but not finished.`, async () => {
-        if (!isEmptyValue(later.kept)) {
-          const path = apiPath`/workflows/${created.id}`;
-          await n8n.perform({
-            effect: 'write',
-            summary,
-            method: 'PUT',
-            path,
-            body: { ...content, nodes: created.nodes, ...later.kept },
-          });
-        }
-        if (tagNames.length > 0) await setWorkflowTags(n8n, created, await ensureTags(n8n, tagNames));
-        // A key that may only create cannot read back, and then n8n's reply is all there is.
-        return ifFound(getWorkflow(n8n, created.id)).catch((error) =>
-          isError(error, 'denied') ? { ...created, ...later.kept } : Promise.reject(error),
-        );
-      });
-  if (!stored) {
-    const hint =
-      'n8n 1.x on SQLite loses writes that arrive together. Run the command again, with no other writer at work.';
-    throw new CliError('unreachable', `n8n acknowledged "${name}", but does not have it.`, hint, {
-      code: 'server_fault',
-    });
-  }
+  const hasLater = !isEmptyValue(later.kept);
+  await afterwards(`The workflow ${label(created)} was created, but not finished.`, async () => {
+    if (hasLater) {
+      const path = apiPath`/workflows/${created.id}`;
+      const whole = { ...content, nodes: created.nodes, ...later.kept };
+      await n8n.perform({ effect: 'write', summary, method: 'PUT', path, body: whole });
+    }
+    if (tagNames.length > 0) await setWorkflowTags(n8n, created, await ensureTags(n8n, tagNames));
+  });
+
+  const isKnown = repliesAsStored(server) && !hasLater && tagNames.length === 0;
+  const stored = isKnown ? created : await readCreated(n8n, { ...created, ...later.kept });
   warnNotStored(n8n, name, ignoredSettings(content, stored));
   noteRebindings(n8n, content, stored);
   return stored;
 }
 
-/** The node with a webhook id of its own. The editor also uses that id as the path of a new webhook, form or MCP trigger. */
+/** The node with a webhook id of its own. The editor also makes that id the path of a new webhook or form. */
 export function withNewWebhookId(node: WorkflowNode): WorkflowNode {
   if (node.webhookId === undefined) return node;
   const webhookId = randomUUID();

@@ -38,7 +38,7 @@ export async function findWorkflow(
   return get(id);
 }
 
-export interface WorkflowFilter {
+interface WorkflowFilter {
   active?: boolean | undefined;
   /** Part of the name, in any letter case. */
   name?: string | undefined;

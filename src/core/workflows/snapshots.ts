@@ -27,7 +27,7 @@ const limits = { files: 5000, bytes: 256 * 1024 * 1024 };
 export type Action =
   'update' | 'publish' | 'unpublish' | 'archive' | 'unarchive' | 'tag' | 'transfer' | 'delete' | 'undo';
 
-export interface Snapshot {
+interface Snapshot {
   version: typeof formatVersion;
   instanceUrl: string;
   takenAt: string;

@@ -24,7 +24,7 @@ import { beginChange } from './snapshots.ts';
 import type { Workflow, WorkflowDocument } from './types.ts';
 import { isDraftAhead, liveGraph } from './versions.ts';
 
-export interface UpdateOptions {
+interface UpdateOptions {
   /** Make the result live. */
   publish?: boolean | undefined;
   /** Go ahead although stored keys would be dropped. */
