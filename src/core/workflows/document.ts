@@ -27,8 +27,15 @@ function shapeProblem({ nodes, connections, settings, name }: JsonObject): strin
   return undefined;
 }
 
-/** Takes a workflow as people have it: `get` output, an export, copied nodes, or a gallery download. */
-export function toWorkflowDocument(value: unknown, source: string): WorkflowDocument {
+/**
+ * Takes a workflow as people have it: `get` output, an export, copied nodes, or a gallery download.
+ * `text` is what the value was parsed from, where the caller has it.
+ */
+export function toWorkflowDocument(
+  value: unknown,
+  source: string,
+  text = JSON.stringify(value),
+): WorkflowDocument {
   const unusable = (message: string, hint: string) =>
     new CliError('usage', message, hint, { code: 'unreadable' });
   const inner = unwrapWorkflow(value);
@@ -38,7 +45,7 @@ export function toWorkflowDocument(value: unknown, source: string): WorkflowDocu
       'Give one workflow at a time.',
     );
   }
-  if (JSON.stringify(value)?.includes(shortenedMarker)) {
+  if (text?.includes(shortenedMarker)) {
     throw unusable(
       `${source} is a shortened view of a workflow, and saving it would lose the parts left out.`,
       'Change the workflow with `workflows edit`, or start from the whole of it.',

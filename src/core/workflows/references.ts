@@ -31,11 +31,14 @@ function locatorTarget(locator: unknown): Pick<Reference, 'id' | 'name'> | undef
 }
 
 function referencesOfNode(node: WorkflowNode): Reference[] {
+  const { source = 'database', workflowId, dataTableId } = node.parameters ?? {};
+  // Most nodes point nowhere, and a plan asks each of them many times.
+  if (!node.credentials && !workflowId && !dataTableId) return [];
+
   const found: Reference[] = Object.entries(node.credentials ?? {}).flatMap(([key, credential]) => {
     const { id, name } = isObject(credential) ? credential : { id: undefined, name: credential };
     return id || name ? { kind: 'credential', id: textOf(id), name: textOf(name), node, key } : [];
   });
-  const { source = 'database', workflowId, dataTableId } = node.parameters ?? {};
   const callee = callsWorkflow.test(node.type) && source === 'database' && locatorTarget(workflowId);
   if (callee) found.push({ kind: 'workflow', ...callee, node, key: 'workflowId' });
   const table = node.type.startsWith('n8n-nodes-base.') && locatorTarget(dataTableId);
