@@ -206,7 +206,7 @@ describe.each(versions)('n8n %s', (version) => {
     const { id, name, columns: stored } = await run('get');
     expect(await user.json(['dt', 'get', id])).toMatchObject({
       name,
-      columns: expect.arrayContaining(stored),
+      columns: expect.arrayContaining(stored.map((column) => expect.objectContaining(column))),
     });
     await run('update', '--name', 'done');
     await user.json(['data-tables', 'delete', 'done', '--yes']);

@@ -1,6 +1,6 @@
 export type DecimalMark = 'point' | 'comma';
 
-export interface ParsedNumber {
+interface ParsedNumber {
   value: number;
   /** The decimal mark that the text shows, by using it or by grouping with the other one. */
   mark: DecimalMark | undefined;

@@ -5,7 +5,7 @@ import { ignoreHidden, listExecutions } from './list.ts';
 import { listsEveryStatus } from './survey.ts';
 import type { Execution } from './types.ts';
 
-export interface OpenFilter {
+interface OpenFilter {
   workflowId?: string | undefined;
   /** Only those started, or queued, before this time. */
   before?: number | undefined;

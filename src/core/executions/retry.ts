@@ -70,7 +70,7 @@ function refuseSecondRun(n8n: N8n, original: Execution, known: readonly Executio
   );
 }
 
-export interface RetryOptions extends Waiting {
+interface RetryOptions extends Waiting {
   /** Use the workflow as it is now, not as it was. */
   latest: boolean | undefined;
   /** For a caller that has already looked at the history. */

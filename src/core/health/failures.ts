@@ -17,7 +17,7 @@ import { type Inventory, named } from './inventory.ts';
 const longestRunMs = 7 * 86_400_000;
 
 /** One failed execution, without its data. */
-export interface Incident extends Pick<Execution, 'id' | 'workflowId' | 'retryOf'> {
+interface Incident extends Pick<Execution, 'id' | 'workflowId' | 'retryOf'> {
   at: string | null;
   failure: Failure;
   /** The same, without the secret headers that it quotes. */
@@ -92,7 +92,7 @@ const patternOf = (text: string) =>
     .replace(/\b[\da-f]{8}-[\da-f-]{27}\b/gi, '#')
     .replace(/\w+/g, (word) => (/\d/.test(word) && !/^[45]\d\d$/.test(word) ? '#' : word));
 
-export interface FailureGroup {
+interface FailureGroup {
   newest: Incident;
   count: number;
   /** The ids of the workflows that failed in turn. */

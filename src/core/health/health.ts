@@ -10,7 +10,7 @@ import { checkSchedules } from './schedules.ts';
 import { checkStuck } from './stuck.ts';
 import { checkWebhooks } from './webhooks.ts';
 
-export interface HealthOptions {
+interface HealthOptions {
   /** The start of the window for failures, given the server's time. */
   since(now: number): Date;
   stuckAfterMs: number;

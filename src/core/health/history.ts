@@ -8,7 +8,7 @@ import type { Inventory } from './inventory.ts';
 import { telltaleRuns } from './rhythm.ts';
 
 /** What the executions read so far show about which ones n8n keeps. */
-export interface Retention {
+interface Retention {
   /** A success was kept that only the instance's own setting can have kept. */
   savesSuccesses: boolean;
   /** Pruning has not reached this time. */

@@ -15,7 +15,7 @@ export interface Credential extends Named {
   shared?: (Named & { role: string })[];
 }
 
-export interface NewCredential extends JsonObject {
+interface NewCredential extends JsonObject {
   name: string;
   type: string;
   data: JsonObject;

@@ -79,7 +79,7 @@ export interface Resource<T extends Identified> extends Kind {
   feature?: string;
   /** Sent with every list request. */
   query?: Query;
-  /** Whether `/<noun>/<reference>` may be this item, in the form that the list gives it. */
+  /** Whether `/<noun>/<reference>` may be this item, with all that the list says of it. */
   isKey?(reference: string): boolean;
   nameOf(item: T): string;
 }

@@ -12,7 +12,7 @@ export interface Variable {
   project?: Named | null;
 }
 
-export interface NewVariable {
+interface NewVariable {
   key: string;
   value: string;
   projectId?: string | null | undefined;
