@@ -22,7 +22,7 @@ const decide = (spec: Spec, input: RawInput, policy: AgentPolicy) =>
 
 const stricterFlags = (spec: Spec, policy: AgentPolicy): Rule['flags'] =>
   Object.entries(spec.input)
-    .filter(([, field]) => !field.positional && !field.raisesUnless)
+    .filter(([, field]) => (field.raises || field.peopleOnly) && !field.positional && !field.raisesUnless)
     .map(([key, field]) => ({
       flag: flagName(key, field),
       decision: decide(spec, { [key]: field.default !== true }, policy),
