@@ -122,7 +122,7 @@ async function timeFirstReads(n8n, amount) {
   await compare(
     `${amount} workflows, read for the first time`,
     [
-      onNewMachine(floor('fetches each, for its description, and saves it', user, 'save', 'plain'), 'plain'),
+      onNewMachine(floor('fetches and saves each', user, 'save', 'plain'), 'plain'),
       onNewMachine(command('pull', 'workflows', 'pull', '--dir', 'flows'), 'flows'),
       onNewMachine(command('backup', 'backup', '--out', 'backup'), 'backup'),
     ],
@@ -130,6 +130,16 @@ async function timeFirstReads(n8n, amount) {
   );
   cpSync(join(cwd, 'flows'), join(cwd, 'json'), { recursive: true });
   json('workflows', 'convert', 'flows', '--to', 'yaml');
+  const apply = ['workflows', 'apply', '--dir', 'flows'];
+  await compare(
+    `${amount} YAML files that have not changed`,
+    [
+      floor('lists them', user, 'list'),
+      command('apply', ...apply),
+      onNewMachine(command('apply, from a fresh CI checkout', ...apply)),
+    ],
+    { runs: 3 },
+  );
   const converting = (contender, from) => {
     const { before, ...rest } = onNewMachine(contender, 'work');
     const copy = () => cpSync(join(cwd, from), join(cwd, 'work'), { recursive: true });
@@ -151,7 +161,6 @@ async function timeRepeats(source, other, amount) {
   const user = userOf(source, scratch());
   const { command, json, register } = user;
   json('workflows', 'pull', '--dir', 'json');
-  json('workflows', 'pull', '--dir', 'yaml', '--format', 'yaml');
   const apply = ['workflows', 'apply', '--dir', 'json'];
   const diff = ['workflows', 'diff', '--dir', 'json', '--exit-code'];
   const [list, pull, applied, fresh] = await compare(
@@ -161,16 +170,20 @@ async function timeRepeats(source, other, amount) {
       command('pull', 'workflows', 'pull', '--dir', 'json'),
       command('apply', ...apply),
       onNewMachine(command('apply, from a fresh CI checkout', ...apply)),
-      command('apply, YAML', 'workflows', 'apply', '--dir', 'yaml'),
       onNewMachine(command('diff --dir, from a fresh CI checkout', ...diff)),
       command('backup', 'backup', '--out', 'backup'),
       command('restore', 'restore', '--in', 'backup'),
     ],
     { runs: 3 },
   );
-  target('a repeated pull, in times the list', pull / list, { atMost: 2 });
-  target('a no-op apply, in times the list', applied / list, { atMost: 2 });
-  target('a no-op apply from a fresh checkout, in times the list', fresh / list, { atMost: 2 });
+  const held = {
+    'a repeated pull': pull,
+    'a no-op apply': applied,
+    'a no-op apply from a fresh checkout': fresh,
+  };
+  // With fewer, the start of the process outweighs the list.
+  for (const [name, ms] of amount >= 1000 ? Object.entries(held) : [])
+    target(`${name}, in times the list`, ms / list, { atMost: 2 });
 
   register('target', other);
   const [{ id }] = (await source.api('GET', '/workflows?limit=1')).data;

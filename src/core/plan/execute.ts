@@ -5,7 +5,6 @@ import { withProgress } from '../surroundings.ts';
 import { ensureTags, setWorkflowTags } from '../tags.ts';
 import { contentHash } from '../workflows/content.ts';
 import { createWorkflow } from '../workflows/create.ts';
-import { type Difference, diffWorkflows } from '../workflows/diff.ts';
 import { getWorkflow } from '../workflows/lookup.ts';
 import { tagNamesOf } from '../workflows/payload.ts';
 import { uninterrupted, unpublishWorkflow } from '../workflows/publish.ts';
@@ -55,20 +54,14 @@ const concernsOneTask = ({ kind, code }: CliError) =>
 const pendingIds = (document: WorkflowDocument) =>
   [...referencesOf(document), ...allowedCallers(document)].map(({ id = '' }) => id).filter(isPlaceholder);
 
-const conflict = (message: string) =>
-  new CliError('refused', message, 'Run the command again.', { code: 'conflict' });
-
 /** The workflow as it is now, which must be as the plan saw it. */
 async function unchangedSincePlan(n8n: N8n, planned: Workflow): Promise<Workflow> {
   const fresh = await getWorkflow(n8n, planned.id);
   const seen = { description: fresh.description, ...planned };
   if (contentHash(fresh) === contentHash(seen)) return fresh;
-  throw conflict(`${label(fresh)} was changed on the server while this command ran.`);
+  const message = `${label(fresh)} was changed on the server while this command ran.`;
+  throw new CliError('refused', message, 'Run the command again.', { code: 'conflict' });
 }
-
-/** n8n rewrites credentials and drops keys that it does not know, but leaves the rest of a graph alone. */
-const isLostWrite = ({ part, path }: Difference) =>
-  part === 'connection' || (part === 'node' && (path === undefined || path.startsWith('parameters')));
 
 /** Takes one workflow from `start` to where its step leads. */
 async function carryOut(n8n: N8n, step: Step, start: Workflow, real: Remap, options: ExecuteOptions) {
@@ -76,12 +69,7 @@ async function carryOut(n8n: N8n, step: Step, start: Workflow, real: Remap, opti
   let workflow = start;
   async function save(document: WorkflowDocument, goesLive: boolean): Promise<void> {
     const settings = { exact: true, publish: goesLive, allowLoss: options.allowLoss };
-    const sent = real(document);
-    const { workflow: stored, changed: written } = await updateWorkflow(n8n, workflow, sent, settings);
-    workflow = stored;
-    if (written.length > 0 && diffWorkflows(stored, sent).some(isLostWrite)) {
-      throw conflict(`n8n does not hold what was sent for ${label(stored)}: someone else may have saved it.`);
-    }
+    ({ workflow } = await updateWorkflow(n8n, workflow, real(document), settings));
   }
   const needsSave = step.current ? writesContent(step) : pendingIds(start).length > 0;
 

@@ -82,12 +82,3 @@ export const withPlaceholdersNamed = <T>(value: T): T =>
   mapStrings(value, (text) =>
     text.replace(/new-[\da-f]{20}-([\da-f]*)/g, (_, name) => `<id of the new ${Buffer.from(name, 'hex')}>`),
   );
-
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key !== undefined) groups.get(key)?.push(item) ?? groups.set(key, [item]);
-  }
-  return groups;
-}

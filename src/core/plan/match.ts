@@ -1,6 +1,7 @@
+import { groupBy } from '../groups.ts';
 import { contentHash } from '../workflows/content.ts';
 import type { Workflow, WorkflowDocument } from '../workflows/types.ts';
-import { groupBy, isUniqueId } from './identity.ts';
+import { isUniqueId } from './identity.ts';
 import type { Pair, Wanted, Wish } from './types.ts';
 
 type KeyOf<T> = (item: T) => string | undefined;

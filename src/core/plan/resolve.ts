@@ -1,10 +1,11 @@
+import { groupBy } from '../groups.ts';
 import type { Named } from '../n8n/named.ts';
 import { allowedCallers, type Reference, referencesOf } from '../workflows/references.ts';
 import type { WorkflowDocument } from '../workflows/types.ts';
-import { groupBy, isPlaceholder, isUniqueId, kindOf, placeholder, referenceKey } from './identity.ts';
+import { isPlaceholder, isUniqueId, kindOf, placeholder, referenceKey } from './identity.ts';
 import type { Entry, Inventory, Ledger, LooseReference, Pair, Plan, Wish } from './types.ts';
 
-export interface Resolution {
+interface Resolution {
   target?: Named | undefined;
   /** Absent where the reference will work. */
   problem?: Omit<LooseReference, 'workflow' | 'node'>;
