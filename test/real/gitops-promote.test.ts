@@ -12,6 +12,7 @@ import {
   startPriceService,
 } from '../support/order-system.ts';
 import { savedBy, storedFiles } from '../support/stored-folders.ts';
+import { chain, set, webhook } from '../support/workflows.ts';
 
 // The tests follow one story, and so depend on their order.
 const staging = useN8n(newest);
@@ -211,6 +212,33 @@ test('rows with line separators in them, or longer than a read, come back under 
   expect(restored.code, restored.stderr).toBe(0);
   const [again] = (await staging.api('GET', '/data-tables')).data;
   expect((await awaitOrderRows(staging, again, 4)).slice(2)).toMatchObject(data);
+});
+
+test('a live version travels with its own node groups, not those of the draft', async () => {
+  const nodes = [webhook('grouped'), set('A', {}), set('B', {}), set('C', {}), set('D', {})];
+  const grouping = (name, length) => ({
+    ...chain('grouped', nodes.slice(0, length)),
+    nodeGroups: [{ id: name, name, nodeIds: nodes.slice(length - 2, length).map(({ id }) => id) }],
+  });
+  const { id } = await staging.api('POST', '/workflows', grouping('live', 3));
+  await user.json(['workflows', 'publish', id, '-i', 'staging']);
+  await staging.api('PUT', `/workflows/${id}?publishIfActive=false`, grouping('draft', 5));
+  const groupsOn = async (n8n) => {
+    const { nodeGroups, activeVersion } = (await workflowsOf(n8n)).find(({ name }) => name === 'grouped');
+    return [nodeGroups[0].name, activeVersion.nodeGroups[0].name];
+  };
+  await user.json(['workflows', 'sync', id, '-i', 'staging', '--to', 'prod', '--publish']);
+  expect(await groupsOn(prod)).toEqual(['live', 'live']);
+
+  await user.json(['backup', '--out', 'again', '-i', 'staging']);
+  for (const back of [
+    ['workflows', 'undo', id],
+    ['restore', '--in', 'again'],
+  ]) {
+    await user.json(['workflows', 'publish', id, '-i', 'staging']);
+    await user.json([...back, '-i', 'staging', '--publish']);
+    expect(await groupsOn(staging)).toEqual(['draft', 'live']);
+  }
 });
 
 test('a failed backup leaves the last one whole, and damage is found before any write', async () => {

@@ -13,6 +13,7 @@ import { answersTo } from '../../core/plan/match.ts';
 import { type Observation, observe } from '../../core/plan/observe.ts';
 import { createResolver } from '../../core/plan/resolve.ts';
 import type { Pair, Wish } from '../../core/plan/types.ts';
+import { liveOrDraft } from '../../core/plan/version.ts';
 import { count, oneLine, someOf } from '../../core/text.ts';
 import type { Column, Screen } from '../../core/view.ts';
 import { type Difference, diffWorkflows } from '../../core/workflows/diff.ts';
@@ -21,7 +22,7 @@ import type { Graph, Workflow } from '../../core/workflows/types.ts';
 import { liveGraph } from '../../core/workflows/versions.ts';
 import { differenceText } from '../workflows/diff-view.ts';
 import { indented } from './report.ts';
-import { liveOrDraft, openFolder, readPromotion, refuseSameInstance } from './source.ts';
+import { openFolder, readPromotion, refuseSameInstance } from './source.ts';
 
 interface Input {
   workflow: string[] | undefined;

@@ -10,11 +10,11 @@ import { workflowsNamedIn } from '../../core/plan/identity.ts';
 import { fetchWorkflows, listPools, listWorkflows, mostFetched } from '../../core/plan/inventory.ts';
 import { describeReferences } from '../../core/plan/resolve.ts';
 import type { Wanted } from '../../core/plan/types.ts';
+import { liveOrDraft } from '../../core/plan/version.ts';
 import { pickTags } from '../../core/tags.ts';
 import { findWorkflow, workflowKind } from '../../core/workflows/lookup.ts';
 import { pointsAtWorkflow, referencesOf } from '../../core/workflows/references.ts';
 import type { Workflow } from '../../core/workflows/types.ts';
-import { liveGraph } from '../../core/workflows/versions.ts';
 
 export interface Selection {
   workflow?: string[] | undefined;
@@ -48,8 +48,6 @@ export async function selectFrom(n8n: N8n, listed: readonly Workflow[], selectio
   const isTagged = ({ tags = [] }: Workflow) => wanted.every((tag) => tags.some(({ id }) => id === tag.id));
   return [...new Set([...named, ...(wanted.length > 0 ? inUse.filter(isTagged) : [])])];
 }
-
-export const liveOrDraft = (workflow: Workflow): Workflow => ({ ...workflow, ...liveGraph(workflow) });
 
 /** A few named workflows with all that they name in turn, or else every workflow. */
 async function readAround(n8n: N8n, { workflow: named = [], tag }: Selection): Promise<Workflow[]> {

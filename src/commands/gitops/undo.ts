@@ -8,6 +8,7 @@ import { computePlan, hasWork } from '../../core/plan/plan.ts';
 import { changesProduction } from '../../core/plan/release.ts';
 import { describeReferences } from '../../core/plan/resolve.ts';
 import type { Wanted, Wish } from '../../core/plan/types.ts';
+import { liveOrDraft, versionIn } from '../../core/plan/version.ts';
 import { count, someOf } from '../../core/text.ts';
 import { formatAge } from '../../core/time.ts';
 import type { Column, Screen } from '../../core/view.ts';
@@ -24,7 +25,7 @@ import {
   successorOf,
 } from '../../core/workflows/snapshots.ts';
 import type { Workflow } from '../../core/workflows/types.ts';
-import { isDraftAhead, liveGraph, stateOf } from '../../core/workflows/versions.ts';
+import { isDraftAhead, stateOf } from '../../core/workflows/versions.ts';
 import { layOut } from '../kit/render/table.ts';
 import { type Report, reportView } from './report.ts';
 import { runPlan } from './run-plan.ts';
@@ -105,7 +106,7 @@ const asItWas = (workflow: Workflow): Wanted => ({
   key: workflow.id,
   ids: [workflow.id],
   document: { ...workflow, tags: workflow.tags ?? [] },
-  live: !workflow.active ? 'off' : isDraftAhead(workflow) ? liveGraph(workflow) : 'draft',
+  live: !workflow.active ? 'off' : isDraftAhead(workflow) ? versionIn(liveOrDraft(workflow)) : 'draft',
   archived: workflow.isArchived ?? false,
 });
 

@@ -6,6 +6,7 @@ import { CliError } from '../errors.ts';
 import { isObject } from '../json.ts';
 import { digestOf } from '../plan/identity.ts';
 import type { NamedDocument, Wanted } from '../plan/types.ts';
+import { versionIn } from '../plan/version.ts';
 import { inputName, readUserFile } from '../store/user-files.ts';
 import type { Graph } from '../workflows/types.ts';
 import { documentNames, isFolder, looksLikeWorkflow, toWorkflowFile } from './folder.ts';
@@ -29,8 +30,7 @@ function liveVersionOf(document: NamedDocument): Wanted['live'] {
   if (!active) return 'off';
   if (activeVersionId && activeVersionId === versionId) return 'draft';
   if (isObject(activeVersion) && Array.isArray(activeVersion.nodes)) {
-    const { nodes, connections } = activeVersion as unknown as Graph;
-    return { nodes, connections };
+    return versionIn(activeVersion as unknown as Graph);
   }
   // An export names the live version, but holds only the draft.
   return activeVersionId ? undefined : 'draft';

@@ -8,6 +8,7 @@ import type { N8n } from '../n8n/client.ts';
 import type { Named } from '../n8n/named.ts';
 import { openDescriptions } from '../plan/details.ts';
 import { auditedCredentials, listWorkflows } from '../plan/inventory.ts';
+import { liveOrDraft, versionIn } from '../plan/version.ts';
 import { allCredentials } from '../resources/credentials.ts';
 import { allVariables } from '../resources/variables.ts';
 import { writeAtomically } from '../store/atomic.ts';
@@ -18,7 +19,7 @@ import { allTags } from '../tags.ts';
 import { isEmptyValue } from '../workflows/content.ts';
 import { remapReferences } from '../workflows/references.ts';
 import type { Workflow } from '../workflows/types.ts';
-import { isDraftAhead, liveGraph } from '../workflows/versions.ts';
+import { isDraftAhead } from '../workflows/versions.ts';
 import { backupFiles } from './backup-files.ts';
 import { toFileDocument } from './layout.ts';
 import {
@@ -49,13 +50,13 @@ function savedWorkflow(workflow: Workflow, credentials: ReadonlyMap<unknown, Nam
         reference.kind === 'credential' ? credentials.get(reference.id) : undefined,
       ),
     );
-  const live = isDraftAhead(workflow) ? saved({ ...workflow, ...liveGraph(workflow) }) : undefined;
+  const live = isDraftAhead(workflow) ? saved(liveOrDraft(workflow)) : undefined;
   return {
     id,
     active,
     isArchived,
     ...saved(workflow),
-    activeVersion: live && { nodes: live.nodes, connections: live.connections },
+    activeVersion: live && versionIn(live),
     pinData: unlessEmpty(pinData),
     staticData: unlessEmpty(staticData),
   };

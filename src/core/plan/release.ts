@@ -6,6 +6,7 @@ import { isDraftAhead, liveGraph } from '../workflows/versions.ts';
 import { remapped, withStoredCredentialNames } from './content.ts';
 import { type Resolver, targetOf } from './resolve.ts';
 import type { Actual, Step } from './types.ts';
+import { type Version, versionIn } from './version.ts';
 
 const startsRuns = /(trigger|webhook|\.cron|\.interval|\.emailReadImap)$/i;
 const startedByPeople = /\.(manualTrigger|manualChatTrigger|evaluationTrigger|respondToWebhook)$/;
@@ -52,12 +53,12 @@ export const changesProduction = (step: Step, actual: Actual): boolean =>
   );
 
 /** For a workflow whose draft and live version differ at the source. */
-function releaseVersion(step: Step, graph: Graph, actual: Actual, resolver: Resolver): Step {
+function releaseVersion(step: Step, graph: Version, actual: Actual, resolver: Resolver): Step {
   const { current, document, changed } = step;
-  const { nodes, connections } = remapped({ ...graph }, resolver);
-  const version = { ...document, nodes, connections };
+  const publish = versionIn(remapped({ ...graph }, resolver));
+  const version = { ...document, ...publish };
   const isThere = current !== undefined && isLive(current, version, actual);
-  if (savesDrafts(actual.server)) return isThere ? step : { ...step, publish: { nodes, connections } };
+  if (savesDrafts(actual.server)) return isThere ? step : { ...step, publish };
   if (isThere && !writesContent(step)) return step;
   // This server would publish the draft on saving it, so the live version has to do for both.
   const needed = current ? prepareUpdate(current, version, actual.server, true).changed : [];

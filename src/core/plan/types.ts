@@ -2,7 +2,8 @@ import type { Capabilities } from '../n8n/capabilities.ts';
 import type { N8n } from '../n8n/client.ts';
 import type { Named } from '../n8n/named.ts';
 import type { Difference } from '../workflows/diff.ts';
-import type { Graph, Workflow, WorkflowDocument } from '../workflows/types.ts';
+import type { Workflow, WorkflowDocument } from '../workflows/types.ts';
+import type { Version } from './version.ts';
 
 export type NamedDocument = WorkflowDocument & { name: string };
 
@@ -42,7 +43,7 @@ export interface Wanted {
   /** The server holds an earlier version of the document, so overwriting it loses nothing. */
   isSuccessor?: true;
   /** What should be live under --publish: the document, another version, or nothing. Undefined: as it is. */
-  live?: 'draft' | Graph | 'off' | undefined;
+  live?: 'draft' | Version | 'off' | undefined;
   archived?: boolean;
   /** The target keeps its own tags and webhook URLs. */
   promoted?: true;
@@ -108,7 +109,7 @@ export interface Step extends Pair {
   /** Keys that differ, and that the server's API does not take. */
   notStored?: string[];
   /** The version that goes live. */
-  publish?: 'draft' | Graph | undefined;
+  publish?: 'draft' | Version | undefined;
   unpublish?: boolean;
   /** The server cannot hold a draft beside the live version. */
   losesDraft?: true;
