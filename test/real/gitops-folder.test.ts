@@ -400,6 +400,18 @@ describe.each(versions.filter((version) => version !== middle))('n8n %s', (versi
     expect(await answer(caller)).toBe('one');
   });
 
+  test.runIf(version === newest)('undo brings back a workflow whose project is gone', async () => {
+    const user = await setUp();
+    const name = uniqueName('homeless');
+    const { id, shared } = await create(manual(name));
+    await user.json(['workflows', 'delete', id, '--yes']);
+    const [{ path }] = await user.json(['workflows', 'undo', id, '--list']);
+    writeFileSync(path, readFileSync(path, 'utf8').replaceAll(shared[0].projectId, 'GoneGoneGoneGone'));
+    const undone = await user.run(['workflows', 'undo', id]);
+    expect(undone).toMatchObject({ code: 0, stderr: expect.stringContaining('goes into your personal one') });
+    expect(await named(name)).toHaveLength(1);
+  });
+
   test('no change is sent when its snapshot cannot be written', async () => {
     const user = await setUp();
     const name = uniqueName('nosnap');

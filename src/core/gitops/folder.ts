@@ -63,8 +63,14 @@ export function looksLikeWorkflow(value: unknown): boolean {
   return 'nodes' in value || 'connections' in value || looksLikeWorkflow(value.workflow ?? value.data);
 }
 
-export async function toWorkflowFile(ctx: Context, value: unknown, path: string, root = dirname(path)) {
-  const given = toWorkflowDocument(value, path);
+export async function toWorkflowFile(
+  ctx: Context,
+  value: unknown,
+  path: string,
+  root = dirname(path),
+  text?: string,
+) {
+  const given = toWorkflowDocument(value, path, text);
   if (tagNamesOf(given).length !== [given.tags ?? []].flat().length) {
     throw new CliError(
       'usage',
@@ -155,7 +161,7 @@ export async function readFolder(ctx: Context, folder: string, lock: Lock): Prom
     }
     const twin = files.get(key);
     if (twin) throw sameStem(twin.path, path);
-    files.set(key, { key, ...(await toWorkflowFile(ctx, value, path, folder)) });
+    files.set(key, { key, ...(await toWorkflowFile(ctx, value, path, folder, text)) });
   }
   await memory?.close();
   const found = [...files.values()];

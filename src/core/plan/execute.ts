@@ -1,4 +1,4 @@
-import { CliError, ifFound } from '../errors.ts';
+import { CliError, ifFound, isError } from '../errors.ts';
 import type { N8n } from '../n8n/client.ts';
 import { label } from '../n8n/named.ts';
 import { withProgress } from '../surroundings.ts';
@@ -17,7 +17,7 @@ import { fingerprint, isPlaceholder } from './identity.ts';
 import { hasWork } from './plan.ts';
 import { calleeIds, released, writesContent } from './release.ts';
 import { targetOf } from './resolve.ts';
-import type { Chore, Plan, Step } from './types.ts';
+import type { Chore, NamedDocument, Plan, Step } from './types.ts';
 
 /** A chore, a step, or a workflow to delete. */
 export type Task = Chore | Step | Workflow;
@@ -85,6 +85,16 @@ async function carryOut(n8n: N8n, step: Step, start: Workflow, real: Remap, opti
   return wanted.archived ? setArchived(n8n, workflow, true) : workflow;
 }
 
+/** The project that an undo returns a workflow to may have been deleted along with it. */
+function createInProject(n8n: N8n, document: NamedDocument, options: ExecuteOptions): Promise<Workflow> {
+  return createWorkflow(n8n, document, options).catch((error) => {
+    const isGone = isError(error, 'not_found') && /project not found/i.test(error.message);
+    if (!isGone || options.action !== 'undo') throw error;
+    n8n.caller.ui.warn(`The project of "${document.name}" is gone, so it goes into your personal one.`);
+    return createWorkflow(n8n, document);
+  });
+}
+
 type Remap = <T extends WorkflowDocument>(document: T) => T;
 
 /**
@@ -108,7 +118,7 @@ export async function executePlan(n8n: N8n, plan: Plan, options: ExecuteOptions)
   }
 
   async function create(step: Step): Promise<Outcome> {
-    const workflow = await createWorkflow(n8n, real(step.document), options);
+    const workflow = await createInProject(n8n, real(step.document), options);
     markCreated(n8n, workflow.id);
     ids.set(targetOf(step).id, workflow.id);
     created.set(step, workflow);
