@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startConsole } from '../console/support.ts';
@@ -219,12 +219,7 @@ describe('with a faulty proxy before real n8n', () => {
     const user = createUser({ CI_KEY: n8n.key, HTTP_PROXY: n8n.url });
     cpSync(join(root, 'test/fixtures/home-1'), user.home, { recursive: true });
     const folder = join(user.home, 'state/snapshots/f93721bb990f37f2/YtuCBgkrtDUno1mZ');
-    const file = join(folder, readdirSync(folder)[0]);
-    const text = readFileSync(file, 'utf8');
-    const { workflow } = JSON.parse(text);
-    // Each n8n gives its owner's project another id.
-    const { shared } = await n8n.api('POST', '/workflows', answering(uniqueName('any'), 'v0'));
-    writeFileSync(file, text.replaceAll(workflow.shared[0].projectId, shared[0].projectId));
+    const { workflow } = JSON.parse(readFileSync(join(folder, readdirSync(folder)[0]), 'utf8'));
     const { id } = await user.json(['workflows', 'undo', workflow.id]);
     const { name, description, nodes, connections, settings, pinData } = workflow;
     const whole = { name, description, nodes, connections, settings, pinData, tags: [{ name: 'stored' }] };

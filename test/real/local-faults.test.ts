@@ -58,7 +58,7 @@ async function survivesFaults(user, line, { outcome = keptFiles, reset, holds } 
   const unseen = changed.filter(
     ([path]) => !steps.some((step) => step.endsWith(` ${path}`)) && !isLock(path),
   );
-  expect([changed.length > 0, unseen]).toEqual([true, []]);
+  expect([changed.length > 0, unseen], 'faulty-disk.cjs must see every write').toEqual([true, []]);
   const [after, finished] = [keptFiles(user), await outcome(user)];
 
   const firstLockStep = steps.findIndex((step) => step.startsWith('create') && isLock(step));

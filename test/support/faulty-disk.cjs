@@ -41,6 +41,7 @@ function opening(path, flags = 'r') {
 
 before('openSync', opening);
 before('mkdirSync', (path) => fs.existsSync(path) || step('mkdir', path));
+for (const name of ['linkSync', 'symlinkSync', 'copyFileSync']) before(name, (_, to) => step('create', to));
 before('renameSync', (_, to) => step('rename', to));
 for (const name of ['rmSync', 'rmdirSync'])
   before(name, (path) => fs.existsSync(path) && step('remove', path));
