@@ -29,9 +29,22 @@ export async function run() {
     stored = size;
     const failures = size / 5;
     const floor = bare('/workflows?limit=250', '/executions?limit=250&status=error&includeData=true');
+    // What the other checks cost n8n, whoever asks.
+    const everyCheck = bare(
+      ...floor.argv.slice(bareRequests.length),
+      ...['crashed', 'error', 'canceled', 'running', 'waiting', 'new'].map(
+        (status) => `/executions?limit=250&status=${status}`,
+      ),
+      '/executions?limit=50',
+    );
     await compare(
       `Health, ${size} executions of which ${failures} failed`,
-      [floor, health, ours('executions', 'search', 'stock', '--all')],
+      [
+        floor,
+        { ...everyCheck, name: 'bare HTTP loop over the lists of every check' },
+        health,
+        ours('executions', 'search', 'stock', '--all'),
+      ],
       { runs: 5 },
     );
 
