@@ -174,7 +174,7 @@ async function timeRepeats(source, other, amount) {
       command('backup', 'backup', '--out', 'backup'),
       command('restore', 'restore', '--in', 'backup'),
     ],
-    { runs: 3 },
+    { runs: 7 },
   );
   const held = {
     'a repeated pull': pull,

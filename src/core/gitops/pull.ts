@@ -1,6 +1,6 @@
 import type { Context } from '../context.ts';
 import { canonicalJson } from '../json.ts';
-import { fingerprint } from '../plan/identity.ts';
+import { fingerprint, saveMark } from '../plan/identity.ts';
 import { linkTo } from '../plan/ledger.ts';
 import type { Ledger, Link, NamedDocument } from '../plan/types.ts';
 import type { Workflow } from '../workflows/types.ts';
@@ -35,6 +35,10 @@ const beyondFingerprint = ({
 /** Whether the file has this fingerprint, and nothing else that the server lacks. A formatter changes neither. */
 const holds = (file: WorkflowFile, print: string | undefined, { document }: Pulled): boolean =>
   fingerprint(file.document) === print && beyondFingerprint(file.document) === beyondFingerprint(document);
+
+/** Spares the hashing where the server has saved nothing, and the file is the same, since the last pull. */
+const lastPulledDigest = (stored: Workflow, file: Pulled['file'], link: Pulled['link']) =>
+  link?.pulled && link.file === file?.digest && link.saved === saveMark(stored) ? link.file : undefined;
 
 /** Which side has changed since the two last agreed. */
 function judgePull(pulled: Pulled): PullVerdict {
@@ -111,7 +115,8 @@ export async function planPull(
   for (const stored of oldestFirst(workflows)) {
     const { file, link } = matches.get(stored.id) ?? {};
     const document = toFileDocument(stored);
-    const pulled = { stored, document, digest: digestOfDocument(document), file, link };
+    const digest = lastPulledDigest(stored, file, link) ?? digestOfDocument(document);
+    const pulled = { stored, document, digest, file, link };
     const status = await statusOf(ctx, pulled, options);
     const key = file?.key ?? keyFor(stored);
     const format = file

@@ -22,6 +22,8 @@ export interface HttpRequest {
   timeoutMs: number;
   signal: AbortSignal;
   route: Route;
+  /** Called once the request is on its way, for work that can fill the wait. Must not throw. */
+  onSent?: (() => void) | undefined;
 }
 
 export interface HttpReply {
@@ -114,6 +116,7 @@ function exchange(dispatcher: Dispatcher, request: HttpRequest): Promise<HttpRep
           hasParser = true;
           releaseOptimiser?.();
           if (failure) started.abort(failure);
+          else if (request.onSent) setImmediate(request.onSent);
         },
         onResponseStart(_, status, replyHeaders) {
           head = { status, headers: replyHeaders };

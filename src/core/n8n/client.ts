@@ -24,7 +24,7 @@ export interface Caller {
   permit(change: Change, instance: Instance): Promise<void>;
 }
 
-export interface ApiRequest {
+export interface ApiRequest extends Pick<HttpRequest, 'onSent'> {
   method: string;
   /** Below /api/v1. Build it with `apiPath`. */
   path: string;
@@ -44,11 +44,9 @@ export interface Operation extends ApiRequest {
   secret?: true;
   /** The reply comes only when a run has ended, so other writes do not wait for it. */
   slow?: true;
-  /** Called once the request is on its way, for work that can fill the wait. Must not throw. */
-  onSent?: (() => void) | undefined;
 }
 
-export interface ListOptions {
+export interface ListOptions extends Pick<HttpRequest, 'onSent'> {
   limit?: number | undefined;
   pageSize?: number | undefined;
 }
@@ -78,8 +76,8 @@ export class N8n {
     return this.caller.permit({ ...change, instance: this.instance.alias }, this.instance);
   }
 
-  async get<T>(path: string, query?: Query): Promise<T> {
-    const reply = await this.getRaw({ path, query });
+  async get<T>(path: string, query?: Query, onSent?: () => void): Promise<T> {
+    const reply = await this.getRaw({ path, query, onSent });
     return replyJson(reply, { instance: this.instance, method: 'GET', path }) as T;
   }
 
@@ -99,7 +97,7 @@ export class N8n {
     let { cursor } = query;
     while (left > 0) {
       // A cursor carries no filters, so they are sent again.
-      const page = await this.get<Page<T>>(path, { ...query, limit, cursor });
+      const page = await this.get<Page<T>>(path, { ...query, limit, cursor }, options.onSent);
       if (!Array.isArray(page?.data) || (page.nextCursor && cursors.has(page.nextCursor))) {
         const message = `${this.instance.url} answered GET ${path} with JSON that is not a page of n8n's.`;
         throw new CliError('unreachable', message, "Check that the URL is n8n's, and any cache before it.", {
@@ -162,9 +160,6 @@ export class N8n {
         { code: 'outcome_unknown' },
       );
     const wasCancelled = this.caller.signal.aborted;
-    const { onSent } = operation;
-    // undici itself waits one turn before it writes to an idle connection.
-    if (onSent) setImmediate(() => setImmediate(onSent));
     const reply = await this.sendToApi(operation).catch((error) => {
       if (error instanceof TransportError && error.sent) throw unknown(error.message);
       if (isError(error, 'cancelled') && !wasCancelled) {
@@ -180,7 +175,8 @@ export class N8n {
     return reply;
   }
 
-  private async sendToApi({ method, path, query, body, headers, timeoutMs }: ApiRequest): Promise<HttpReply> {
+  private async sendToApi(request: ApiRequest): Promise<HttpReply> {
+    const { method, path, query, body, headers, timeoutMs, onSent } = request;
     // URL would resolve these, and the key would go to another route than the one that was named.
     if (/(^|[/\\])(\.|%2e){1,2}([/\\?#]|$)/i.test(path)) {
       throw new CliError('usage', `The path ${path} holds "." or "..".`, 'Name the resource itself.');
@@ -199,6 +195,7 @@ export class N8n {
       },
       body: isRaw ? body : JSON.stringify(body),
       timeoutMs: timeoutMs ?? this.caller.timeoutMs,
+      onSent,
     });
   }
 }

@@ -44,6 +44,7 @@ export function asLinked({ wanted, current, link }: Pair): Workflow | undefined 
   if (!current || !link || link.saved !== saveMark(current, description)) return undefined;
   const whole = { ...current, description };
   fingerprints.set(whole, link.base);
+  listedDigests.set(whole, listedDigest(current));
   return whole;
 }
 

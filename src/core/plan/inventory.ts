@@ -38,12 +38,17 @@ export async function fetchWorkflows(
 export async function listWorkflows(n8n: N8n, expected: Iterable<Named> = [], withPins = false) {
   const workflows: Workflow[] = [];
   const skipped = new Set([...expected].map(({ id }) => id));
+  let linked: Workflow[] = [];
+  // A page is hashed while the server works on the next.
+  const onSent = () => linked.forEach(listedDigest);
   await withProgress(n8n.caller.ui, `Listing the workflows of ${n8n.instance.alias}`, async (progress) => {
-    for await (const page of n8n.pages<Workflow>('/workflows', { excludePinnedData: !withPins })) {
+    for await (const page of n8n.pages<Workflow>(
+      '/workflows',
+      { excludePinnedData: !withPins },
+      { onSent },
+    )) {
       progress.count(workflows.push(...page));
-      const linked = page.filter(({ id }) => skipped.delete(id));
-      // They are hashed while the server works on the next page.
-      setImmediate(() => linked.forEach(listedDigest));
+      linked = page.filter(({ id }) => skipped.delete(id));
     }
   });
   return [...workflows, ...(await fetchWorkflows(n8n, [...skipped]))];
