@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { createUser } from '../support/cli.ts';
-import { reply } from '../support/stub.ts';
+import { page, reply } from '../support/stub.ts';
 import { node, schedule, webhook } from '../support/workflows.ts';
 import { ago, failedRun, historyServer, hours, minutes, published, run } from './server.ts';
 
@@ -171,6 +171,20 @@ test('a dead reference counts in an unpublished workflow, but not in an archived
     { kind: 'reference', workflow: 'draft', cause: 'The error workflow gone is missing.' },
   ]);
   expect((await health(stub, '--ignore', 'stuck', '--published')).json).toEqual([]);
+});
+
+test('a table id that n8n refuses by its form is a dead reference', async () => {
+  const dataTableId = { __rl: true, mode: 'id', value: 'REPLACE_ME' };
+  const stub = await historyServer({
+    workflows: [published('w', [webhook('in'), node('Save', 'dataTable', 1, { dataTableId })])],
+    unlisted: null,
+  });
+  stub
+    .on('GET /api/v1/data-tables', page([]))
+    .on('GET /api/v1/data-tables/REPLACE_ME', reply(400, { message: 'must match format "nanoid"' }));
+  expect((await health(stub, '--ignore', 'stuck,webhook')).json).toMatchObject([
+    { kind: 'reference', node: 'Save', cause: 'The data table REPLACE_ME is missing.' },
+  ]);
 });
 
 test('what a gateway or a narrow key hides is no finding', async () => {

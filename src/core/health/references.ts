@@ -53,7 +53,11 @@ function targetReader(n8n: N8n, inventory: Inventory): (reference: Reference) =>
     const isNamed = (table: { name: string }) => table.name.toLowerCase() === name?.toLowerCase();
     if (known?.some((table) => (id ? table.id === id : isNamed(table)))) return undefined;
     if (!known || !id) return 'unclear';
-    return (await ifFound(n8n.get(apiPath`/data-tables/${id}`))) ? undefined : 'missing';
+    const table = await ifFound(n8n.get(apiPath`/data-tables/${id}`)).catch((error) =>
+      // n8n checks the form of an id before it looks for it.
+      error instanceof CliError && error.status === 400 ? undefined : Promise.reject(error),
+    );
+    return table ? undefined : 'missing';
   }
 
   async function workflowState({ id }: Reference): Promise<State> {
