@@ -83,7 +83,7 @@ export interface Handler<In = never, Out = unknown> {
   /** The default columns of `table` and `csv` output. */
   columns?: readonly Column<Row<NoInfer<Out>>>[];
   /** What `-o id` prints, where that is not the `id` field. */
-  idOf?(row: Row<NoInfer<Out>>): string | null | undefined;
+  idOf?(row: Row<NoInfer<Out>>): string | string[] | null | undefined;
   /** Makes JSON the default format: always, or where the output is not a terminal. */
   prefersJson?: 'always' | 'piped';
   /** Shown on a terminal in place of an empty table. */

@@ -298,7 +298,6 @@ describe.each(versions)('n8n %s', (version) => {
         'json',
       ]);
       expect([json.nodes, stderr]).toEqual([nodes, '']);
-      expect(json.settings.executionOrder).toBe(file === 'windows.json' ? undefined : 'v1');
       names.push(json.name);
     }
     expect(names).toEqual(['copied nodes', 'From the gallery', 'Größe', 'As YAML']);

@@ -340,6 +340,37 @@ describe.each(versions.filter((version) => version !== middle))('n8n %s', (versi
     expect((await user.apply()).changes).toEqual([]);
   });
 
+  test('create, update and apply make the same of one file that has names for ids', async () => {
+    const user = await setUp();
+    const [caller, callee] = [uniqueName('caller'), uniqueName('callee')];
+    const { id: calleeId } = await create(called(callee));
+    const { settings, ...bare } = calling(caller, callee);
+    const file = user.write('flows/a.json', bare);
+    const { id, nodes } = await user.json(['workflows', 'create', '--file', file]);
+    expect(nodes[1].parameters.workflowId.value).toBe(calleeId);
+    expect((await user.apply()).changes).toEqual([]);
+
+    user.write(file, { ...calling(caller, 'nowhere'), settings: { errorWorkflow: callee } });
+    const updated = await user.run(['workflows', 'update', id, '--file', file, '-o', 'json']);
+    expect(updated.json.settings.errorWorkflow).toBe(calleeId);
+    expect(updated.stderr).toMatch(/may point at nothing.*"nowhere"/);
+  });
+
+  test('apply refuses an outdated copy from get, and prints the ids that it changes', async () => {
+    const user = await setUp();
+    const { id } = await create(manual(uniqueName('copy')));
+    user.write('flows/a.json', await user.json(['workflows', 'get', id]));
+    await editOnServer(id, "'one'", "'theirs'");
+    expect((await user.attempt('apply')).error.code).toBe('conflict');
+
+    user.write('flows/a.json', await user.json(['workflows', 'get', id]));
+    user.edit('a.json', 'theirs', 'mine');
+    expect(await user.run(['workflows', 'apply', '--dir', 'flows', '-o', 'id'])).toMatchObject({
+      code: 0,
+      stdout: `${id}\n`,
+    });
+  });
+
   test('a validation error stops apply before the first write', async () => {
     const user = await setUp();
     user.write('flows/a.json', answering(uniqueName('good'), 'one'));

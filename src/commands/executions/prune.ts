@@ -54,3 +54,6 @@ export function view({ before, matched, deleted, spared }: Pruned): string {
   const done = matched === 0 ? `No matching execution ended before ${before}.` : `Deleted ${amount}.`;
   return spared > 0 ? `${done} Spared ${spared} still running or waiting.` : done;
 }
+
+/** What is deleted has no id left to use. */
+export const idOf = () => null;

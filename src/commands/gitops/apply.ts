@@ -11,8 +11,9 @@ import type { Plan, Wish } from '../../core/plan/types.ts';
 import { projectIdOf } from '../../core/projects.ts';
 import { allTags, pickTag } from '../../core/tags.ts';
 import { count, someOf } from '../../core/text.ts';
+import { isStale } from '../../core/workflows/staleness.ts';
 import { isDraftAhead } from '../../core/workflows/versions.ts';
-import { type Report, reportColumns, reportView } from './report.ts';
+import { changedIds, type Report, reportColumns, reportView } from './report.ts';
 import { type PlanInput, parseMap, runPlan } from './run-plan.ts';
 import { openFolder } from './source.ts';
 
@@ -107,6 +108,10 @@ export async function run(input: Input, ctx: Context): Promise<Report> {
   const { pairs, actual } = observation;
   // --publish releases what the folder changes, not every draft that happened to be there when it was pulled.
   for (const pair of pairs) pair.wanted.live = isAsPulled(pair) ? undefined : 'draft';
+  for (const { wanted, current, link } of pairs) {
+    if (current && !link && wanted.file && wanted.document.contentHash)
+      wanted.isStale = isStale(n8n, current, wanted.document, ctx.userPath(wanted.file, 'read'));
+  }
   const first = computePlan(wish, pairs, actual);
   const isCleared = await consultGit(ctx, first, files, wish, observation);
   const plan = isCleared ? computePlan(wish, pairs, actual) : first;
@@ -122,4 +127,5 @@ export async function run(input: Input, ctx: Context): Promise<Report> {
 }
 
 export const view = reportView;
+export const idOf = changedIds;
 export const columns = reportColumns;

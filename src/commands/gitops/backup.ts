@@ -16,3 +16,5 @@ export function view({ path, dryRun, counts }: Result): string {
   const saved = `${parts.join(', ')}, and the names of ${count(credentials, 'credential')}`;
   return `${dryRun ? 'Dry run: would save' : 'Saved'} ${saved} in ${path}.`;
 }
+
+export const idOf = ({ path }: Result) => path;

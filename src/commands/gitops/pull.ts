@@ -73,7 +73,7 @@ function conflictError(conflicts: readonly PullJob[], dir: string): CliError {
   const files = conflicts.map(({ path }) => path);
   return new CliError(
     'refused',
-    `Nothing was written: ${count(files.length, 'file')} would lose local edits or comments to the server's version: ${someOf(files)}.`,
+    `Nothing was written: ${count(files.length, 'file')} may lose local edits or comments to the server's version: ${someOf(files)}.`,
     `See the differences with \`n8nctl workflows diff --dir ${shellWord(dir)}\`. Commit your edits, pull with --force, and merge.`,
     { code: 'conflict', details: { files } },
   );

@@ -64,6 +64,9 @@ export function changesOf(plan: Plan, execution?: Execution, withDifferences = f
   ];
 }
 
+export const changedIds = ({ changes }: Report): string[] =>
+  changes.flatMap(({ kind, id, status }) => (kind === 'workflow' && status === 'done' && id) || []);
+
 const pastTense = (action: string) => action.replace(/e?$/, 'ed');
 
 /** Such as `create 2, publish 1`, or in the past `2 created, 1 published`. */

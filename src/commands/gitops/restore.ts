@@ -19,7 +19,7 @@ import { projectIdOf } from '../../core/projects.ts';
 import { count } from '../../core/text.ts';
 import type { Screen } from '../../core/view.ts';
 import type { Reference } from '../../core/workflows/references.ts';
-import { type Report, reportColumns, reportView } from './report.ts';
+import { changedIds, type Report, reportColumns, reportView } from './report.ts';
 import { type PlanInput, parseMap, runPlan } from './run-plan.ts';
 
 interface Input extends PlanInput {
@@ -149,3 +149,4 @@ export function view(restored: Restored, screen: Screen): string {
 }
 
 export const columns = reportColumns;
+export const idOf = changedIds;

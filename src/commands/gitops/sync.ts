@@ -5,7 +5,7 @@ import { observe } from '../../core/plan/observe.ts';
 import { computePlan } from '../../core/plan/plan.ts';
 import type { Wish } from '../../core/plan/types.ts';
 import { projectIdOf } from '../../core/projects.ts';
-import { type Report, reportColumns, reportView } from './report.ts';
+import { changedIds, type Report, reportColumns, reportView } from './report.ts';
 import { type PlanInput, parseMap, runPlan } from './run-plan.ts';
 import { readPromotion, refuseSameInstance, type Selection, selectsAll } from './source.ts';
 
@@ -51,4 +51,5 @@ export async function run(input: Input, ctx: Context): Promise<Report> {
 }
 
 export const view = reportView;
+export const idOf = changedIds;
 export const columns = reportColumns;

@@ -76,7 +76,7 @@ async function locate(
   const { id } = pickNamed(
     deleted.map(({ workflow }) => workflow),
     reference,
-    workflowKind,
+    { ...workflowKind, singular: 'deleted workflow' },
     n8n.instance.alias,
   );
   return { snapshots: snapshotsOf(n8n, id) };

@@ -12,7 +12,7 @@ import type { Workflow, WorkflowDocument } from '../../core/workflows/types.ts';
 import { announceWebhooks } from './announce.ts';
 import { checkAndSave } from './check.ts';
 import { type DocumentInput, readDocument, withOverrides } from './read-document.ts';
-import { withCheckedSettings } from './typed-settings.ts';
+import { withCheckedSettings, withNamesAsIds } from './typed-values.ts';
 import { savedLine, workflowColumns } from './views.ts';
 
 interface Input extends DocumentInput {
@@ -42,8 +42,6 @@ async function startingPoint(input: Input, ctx: Context): Promise<WorkflowDocume
 
 export async function run(input: Input, ctx: Context): Promise<Workflow> {
   const start = await startingPoint(input, ctx);
-  // As in the editor. Without it n8n runs branches in the order of its releases before 1.0.
-  start.settings ??= { executionOrder: 'v1' };
   const given = withOverrides(start, input);
   const fileName = input.file === undefined || input.file === '-' ? '' : parse(input.file).name;
   const name = given.name || fileName || 'My workflow';
@@ -52,7 +50,7 @@ export async function run(input: Input, ctx: Context): Promise<Workflow> {
 
   const n8n = await ctx.n8n();
   const created = await checkAndSave(named, input, ctx, async (onSent) => {
-    const document = await withCheckedSettings(n8n, named, start);
+    const document = await withNamesAsIds(n8n, await withCheckedSettings(n8n, named, start));
     const projectId = await projectIdOf(n8n, input.project);
     if (input.publish) await refuseClash(n8n, document);
     const summary = `create${input.publish ? ' and publish' : ''} the workflow "${name}"`;

@@ -18,7 +18,7 @@ import { announceWebhooks } from './announce.ts';
 import { checkAndSave } from './check.ts';
 import { differenceText } from './diff-view.ts';
 import { type EditFlags, operationsOfFlags } from './edit-flags.ts';
-import { withCheckedSettings } from './typed-settings.ts';
+import { withCheckedSettings } from './typed-values.ts';
 import { savedLine, workflowColumns } from './views.ts';
 
 interface Input extends EditFlags {

@@ -20,7 +20,7 @@ import { updateWorkflow } from '../../core/workflows/update.ts';
 import { announceWebhooks } from './announce.ts';
 import { checkAndSave } from './check.ts';
 import { type DocumentInput, type GivenDocument, readDocument, withOverrides } from './read-document.ts';
-import { withCheckedSettings } from './typed-settings.ts';
+import { withCheckedSettings, withNamesAsIds } from './typed-values.ts';
 import { savedLine, workflowColumns } from './views.ts';
 
 interface Input extends DocumentInput {
@@ -72,7 +72,7 @@ async function update(
   const file = input.file === undefined || input.file === '-' ? undefined : ctx.userPath(input.file, 'read');
   if (given && !input.force && isStale(n8n, current, given, file)) throw await staleCopyError(current, given);
 
-  const base: WorkflowDocument = given ?? current;
+  const base: WorkflowDocument = given ? await withNamesAsIds(n8n, given) : current;
   const document = await withCheckedSettings(n8n, withOverrides(base, input, ['staticData']), base);
   const newTags = tagNamesOf(document).filter((name) => !findTag(current.tags ?? [], name));
   newTags.forEach(checkTagName);

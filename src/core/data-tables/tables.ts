@@ -63,7 +63,8 @@ export function checkColumnName(name: string): void {
     throw new CliError('usage', message, 'Leave it out, or choose another name.');
   }
   if (!/^[A-Za-z]\w{0,62}$/.test(name)) {
-    const hint = 'Use up to 63 letters, digits and underscores, and a letter first.';
+    const rule = 'Use up to 63 letters, digits and underscores, and a letter first.';
+    const hint = name.includes(':') ? `${rule} \`add-column\` takes the type as --type.` : rule;
     throw new CliError('usage', `"${name}" cannot be the name of a column.`, hint);
   }
 }

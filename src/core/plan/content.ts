@@ -126,7 +126,7 @@ export function planContent(
   // The two are written apart, so an interrupted run may have left one of them done.
   const drift = link && changed.length > 0 ? driftOf(current, link.base, wish) : undefined;
   const overwrites = changed.some((part) =>
-    part === 'tags' ? drift?.tags && !wanted.promoted : drift?.content,
+    part === 'tags' ? drift?.tags && !wanted.promoted : (drift?.content ?? wanted.isStale),
   );
   const isSafe = !overwrites || wish.force || wanted.isSuccessor;
   if (isSafe) return { step: { ...step, changed, notStored } };

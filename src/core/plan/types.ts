@@ -40,6 +40,8 @@ export interface Wanted {
   /** Of the document as the source has it. */
   digest?: string;
   formerNames?: string[];
+  /** The document is a copy from `workflows get`, and the server has moved past it. */
+  isStale?: boolean;
   /** The server holds an earlier version of the document, so overwriting it loses nothing. */
   isSuccessor?: true;
   /** What should be live under --publish: the document, another version, or nothing. Undefined: as it is. */

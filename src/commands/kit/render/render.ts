@@ -165,7 +165,10 @@ function idLine(row: unknown, presenter: Presenter): string {
       'Pick a field with --jq instead.',
     );
   }
-  return id === undefined || id === null ? '' : `${oneLine(plainText(id))}\n`;
+  return [id ?? []]
+    .flat()
+    .map((each) => `${oneLine(plainText(each))}\n`)
+    .join('');
 }
 
 /** A table's widths depend on every row, so it is drawn at the end, from the cells alone. */
