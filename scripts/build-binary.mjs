@@ -5,6 +5,14 @@ import { join } from 'node:path';
 import { inject } from 'postject';
 import { bundle, root } from './bundle.mjs';
 
+if (process.config.variables.node_shared) {
+  console.error(
+    `${process.execPath} loads Node from a shared library, so a copy of it cannot stand alone.\n` +
+      'Run this with a build from nodejs.org.',
+  );
+  process.exit(1);
+}
+
 const output = join(root, 'build');
 const work = join(output, 'parts');
 const binary = join(output, process.platform === 'win32' ? 'n8nctl.exe' : 'n8nctl');
