@@ -44,6 +44,8 @@ export async function run() {
     theirs: (id) => `${noun} delete ${id}`,
     prepare,
   });
+  // The peer lacks these, so their floor is one read of the same resource.
+  const columnChange = (words) => ({ ours: words, prepare: newTable, floor: (id) => `/data-tables/${id}` });
 
   const cases = {
     'tags list': alike('tag list'),
@@ -56,6 +58,10 @@ export async function run() {
     'credentials create': {
       ours: `credential create --name Shop --type httpHeaderAuth --file ${bodyFile}`,
       theirs: `credential create --name Shop --type httpHeaderAuth --file ${dataFile}`,
+    },
+    'credentials update': {
+      ours: `credential update ${credential} --file ${bodyFile}`,
+      floor: `/credentials/${credential}`,
     },
     'credentials usage': { ours: `credential usage ${credential}`, floor: '/workflows?limit=250' },
     'credentials delete': deleting('credential', newCredential),
@@ -73,9 +79,22 @@ export async function run() {
       theirs: () => `data-table delete-rows ${table} --filter ${filter}`,
       prepare: () => addRows([7]),
     },
+    'data-tables add-column': columnChange((id) => `data-table add-column ${id} note`),
+    'data-tables rename-column': columnChange((id) => `data-table rename-column ${id} total sum`),
+    'data-tables delete-column': columnChange((id) => `data-table delete-column ${id} total --yes`),
     'data-tables delete': deleting('data-table', newTable),
     'users list': alike('user list'),
     'users get': alike(`user get ${user}`),
+    'users invite': {
+      ours: (name) => `user invite ${name}@example.com`,
+      prepare: fresh,
+      floor: `/users/${user}`,
+    },
+    'users delete': {
+      ours: (id) => `user delete ${id} --yes`,
+      prepare: newUser,
+      floor: (id) => [`DELETE /users/${id}`],
+    },
     'packages export': {
       ours: `package export ${workflow} --out ${archive} --force --yes`,
       theirs: `package export --workflowId ${workflow} --output ${archive}`,
