@@ -187,8 +187,10 @@ describe("against n8n's own code, for every type and version", () => {
         { ...step, parameters: resolved },
         description,
       );
-      const theirs =
-        Object.entries(issues?.parameters ?? {}).filter(([, texts]) => /required/.test(texts)).length > 0;
+      // For a tool without a name, n8n complains of the empty default.
+      const theirs = Object.values(issues?.parameters ?? {}).some((texts) =>
+        /required|alphanumeric/.test(texts),
+      );
       const ours = validateWorkflow(after(step), catalog).some(({ rule }) => rule === 'required-parameter');
       if (ours !== theirs)
         differences.push(`${label} required: ${ours} / ${JSON.stringify(issues?.parameters)}`);
