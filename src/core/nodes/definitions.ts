@@ -57,9 +57,13 @@ export class Definitions {
   constructor(parameters: readonly Parameter[], version: number | undefined, isTool: boolean) {
     this.version = version;
     this.isTool = isTool;
-    parameters.forEach((parameter) => {
-      if (!this.allows(parameter)) return;
-      const { name } = parameter;
+    // n8n applies the pattern for a tool's name also in the versions that do not declare it.
+    const toolName = parameters.find(isToolName);
+    parameters.forEach((declared) => {
+      if (!this.allows(declared)) return;
+      const { name } = declared;
+      const parameter =
+        name === toolName?.name ? { ...declared, validateType: toolName.validateType } : declared;
       let entry = this.entries.get(name);
       if (entry) entry.parameters.push(parameter);
       else {
