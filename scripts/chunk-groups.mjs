@@ -20,6 +20,7 @@ export const chunkGroups = [
       'core/time',
       'core/store/atomic',
       'core/store/lock',
+      'core/store/stamp',
       'core/store/versioned',
       'guard/aliases',
       'guard/paths',

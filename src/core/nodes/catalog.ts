@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Folders } from '../context.ts';
 import { readAsset } from '../installation.ts';
+import { stampOf } from '../store/stamp.ts';
 import { closest } from '../suggest.ts';
 import { parseCatalog, type StoredPackage } from './catalog-file.ts';
 import { derive } from './derived.ts';
@@ -80,8 +81,7 @@ let lastOpened: { stamp: string; catalog: Catalog } | undefined;
 
 /** The shipped catalog, under the user's own where `folders` is given. */
 export function openCatalog(folders?: Folders): Catalog {
-  const own = folders && statSync(userCatalogFile(folders), { throwIfNoEntry: false });
-  const stamp = own ? `${own.ino}:${own.mtimeMs}` : '';
+  const stamp = folders ? stampOf(userCatalogFile(folders)) : '';
   if (lastOpened?.stamp !== stamp) {
     const shipped = parseCatalog(readAsset(shippedFile), shippedFile);
     lastOpened = { stamp, catalog: new Catalog([...shipped, ...(folders ? userPackages(folders) : [])]) };

@@ -1,9 +1,9 @@
 import type { Context } from '../context.ts';
 import { CliError, toCliError } from '../errors.ts';
+import { stampOf } from '../store/stamp.ts';
 import { count } from '../text.ts';
 import { formatDuration, longestTimerMs, sleep } from '../time.ts';
 import { loadConfig } from './config/load.ts';
-import { stampOf } from './config/place.ts';
 import type { Config } from './config/types.ts';
 import { warningsOf } from './config/warnings.ts';
 import type { Ledger } from './ledger/ledger.ts';

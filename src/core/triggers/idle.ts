@@ -2,10 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryParseJson } from '../json.ts';
 import { makePrivateFolder } from '../store/atomic.ts';
+import { stampOf } from '../store/stamp.ts';
 import { readIfPresent } from '../store/versioned.ts';
 import type { Env } from '../surroundings.ts';
 import { version as release } from '../version.ts';
-import { type Place, stampOf } from './config/place.ts';
+import type { Place } from './config/place.ts';
 
 // Nearly every start from cron finds nothing to do. A note from the last one says until when that holds while no
 // file changes, which spares the next ones the configuration, the schedules and the ledger.

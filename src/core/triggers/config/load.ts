@@ -3,11 +3,12 @@ import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { parseDocument } from '../../documents.ts';
 import { CliError, fileError, systemCode } from '../../errors.ts';
+import { stampOf } from '../../store/stamp.ts';
 import { decodeText } from '../../store/user-files.ts';
 import { refuseNewerFormat } from '../../store/versioned.ts';
 import { didYouMean } from '../../suggest.ts';
 import { count, someOf } from '../../text.ts';
-import { type Place, stampOf } from './place.ts';
+import type { Place } from './place.ts';
 import { type Problem, problemsOf } from './rules.ts';
 import type { Config, Sink, Source } from './types.ts';
 

@@ -1,4 +1,4 @@
-import { realpathSync, type Stats, statSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Context } from '../../context.ts';
 
@@ -25,16 +25,4 @@ export function placeOf(named: string | undefined, ctx: Context): Place {
       ? 'default'
       : process.getBuiltinModule('node:crypto').createHash('sha256').update(file).digest('hex').slice(0, 16);
   return { file, ownFolder: join(ctx.folders.state, 'triggers', name) };
-}
-
-export const stampFrom = ({ ino, size, mtimeMs }: Stats): string => `${ino}:${size}:${mtimeMs}`;
-
-/** Text that changes whenever the file does. Empty where there is no file to be seen. */
-export function stampOf(path: string): string {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats ? stampFrom(stats) : '';
-  } catch {
-    return '';
-  }
 }

@@ -2,9 +2,9 @@ import type { Context } from '../../context.ts';
 import { registryFile } from '../../folders.ts';
 import { rememberStoredKeys } from '../../instances/registry.ts';
 import { redact } from '../../secrets.ts';
+import { stampOf } from '../../store/stamp.ts';
 import type { Env } from '../../surroundings.ts';
 import { mapTokens } from '../tokens.ts';
-import { stampOf } from './place.ts';
 import { type Config, type Source, sinksOf, type WebhookSource } from './types.ts';
 
 const mask = '[masked]';

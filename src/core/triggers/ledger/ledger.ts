@@ -1,7 +1,7 @@
 import { closeSync, fdatasync, fsyncSync, ftruncateSync, openSync, renameSync, rmSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { fileError } from '../../errors.ts';
-import { stampOf } from '../config/place.ts';
+import { stampOf } from '../../store/stamp.ts';
 import type { Config } from '../config/types.ts';
 import { LineWriter, type Span } from './lines.ts';
 import { exclusively } from './lock.ts';

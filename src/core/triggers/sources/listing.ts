@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, statSync } from 'node:fs';
 import { basename, sep } from 'node:path';
 import { CliError, fileError, systemCode } from '../../errors.ts';
+import { stampFrom, stampOf } from '../../store/stamp.ts';
 import { admit, fullBecause, skippedBecause } from '../admission.ts';
-import { stampFrom, stampOf } from '../config/place.ts';
 import type { Config, WatchSource } from '../config/types.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { LedgerReader } from '../ledger/reader.ts';
